@@ -1,0 +1,47 @@
+PYTHON ?= python3
+EXPERIMENT ?=
+PORT ?= 5000
+
+BIN := $(CURDIR)/.venv/bin
+INSTALLED := .venv/.installed
+
+export PATH := $(BIN):$(PATH)
+# No telemetry, and no probing for cloud credentials.
+export DO_NOT_TRACK := true
+export DVC_NO_ANALYTICS := 1
+export HF_HUB_DISABLE_TELEMETRY := 1
+export MLFLOW_DISABLE_TELEMETRY := true
+export AWS_EC2_METADATA_DISABLED := true
+export NO_GCE_CHECK := true
+
+.PHONY: run test ui install lock word-table
+
+run: $(INSTALLED)
+	"$(BIN)/crisisflow" run $(EXPERIMENT)
+
+test: $(INSTALLED)
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+	"$(BIN)/pytest" -n 2 --dist loadfile
+
+ui: $(INSTALLED)
+	"$(BIN)/mlflow" ui --backend-store-uri sqlite:///mlflow.db --host 127.0.0.1 --port $(PORT) --workers 1
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	"$(BIN)/pip" install --quiet --constraint constraints.txt --editable ".[all,dev]"
+	touch $@
+
+# Resolve every version anew. The "+cpu" of a local torch build is not a version to ask for.
+lock:
+	$(PYTHON) -m venv --clear .venv
+	"$(BIN)/pip" install --quiet --editable ".[all,dev]"
+	"$(BIN)/pip" freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+	touch $(INSTALLED)
+
+word-table: $(INSTALLED)
+	"$(BIN)/crisisflow" distil --out src/crisisflow/text/assets/minilm-100.safetensors

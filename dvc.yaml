@@ -1,0 +1,98 @@
+# `plan` checks the settings and writes one file for each step: its settings, and a hash of its
+# code and outside files. Every other stage depends on its own such file and on earlier outputs.
+# `folds`, `variants` and `seeds` come from params.yaml.
+vars:
+  - settings: params.yaml
+    work: outputs
+    reports: reports
+
+stages:
+  plan:
+    cmd: crisisflow plan ${settings} --out ${work}/plan
+    params:
+      - ${settings}:
+    outs:
+      - ${work}/plan: {cache: false}
+
+  ingest:
+    cmd: crisisflow stage ingest ${work}/plan/ingest.json --out ${work}/ingest
+    deps:
+      - ${work}/plan/ingest.json
+    outs:
+      - ${work}/ingest
+
+  split:
+    matrix:
+      fold: ${folds}
+    cmd: crisisflow stage split ${work}/plan/split/${key}.json
+      ${work}/ingest --out ${work}/split/${key}
+    deps:
+      - ${work}/plan/split/${key}.json
+      - ${work}/ingest
+    outs:
+      - ${work}/split/${key}
+
+  augment:
+    matrix:
+      fold: ${folds}
+    cmd: crisisflow stage augment ${work}/plan/augment/${key}.json
+      ${work}/split/${key} --out ${work}/augment/${key}
+    deps:
+      - ${work}/plan/augment/${key}.json
+      - ${work}/split/${key}
+    outs:
+      - ${work}/augment/${key}
+
+  embed:
+    matrix:
+      fold: ${folds}
+      variant: ${variants}
+    cmd: crisisflow stage embed ${work}/plan/embed/${key}.json
+      ${work}/augment/${item.fold} --out ${work}/embed/${key}
+    deps:
+      - ${work}/plan/embed/${key}.json
+      - ${work}/augment/${item.fold}
+    outs:
+      - ${work}/embed/${key}
+
+  train:
+    matrix:
+      fold: ${folds}
+      variant: ${variants}
+      seed: ${seeds}
+    cmd: crisisflow stage train ${work}/plan/train/${key}.json
+      ${work}/augment/${item.fold} ${work}/embed/${item.fold}-${item.variant}
+      --out ${work}/train/${key}
+    deps:
+      - ${work}/plan/train/${key}.json
+      - ${work}/augment/${item.fold}
+      - ${work}/embed/${item.fold}-${item.variant}
+    outs:
+      - ${work}/train/${key}
+
+  evaluate:
+    matrix:
+      fold: ${folds}
+      variant: ${variants}
+      seed: ${seeds}
+    cmd: crisisflow stage evaluate ${work}/plan/evaluate/${key}.json
+      ${work}/split/${item.fold} ${work}/train/${key} --out ${work}/evaluate/${key}
+    deps:
+      - ${work}/plan/evaluate/${key}.json
+      - ${work}/split/${item.fold}
+      - ${work}/train/${key}
+    outs:
+      - ${work}/evaluate/${key}
+
+  report:
+    cmd: crisisflow stage report ${work}/plan/report.json ${work}/evaluate --out ${reports}
+    deps:
+      - ${work}/plan/report.json
+      - ${work}/evaluate
+    outs:
+      - ${reports}/summary.md
+      - ${reports}/runs
+    metrics:
+      - ${reports}/metrics
+    plots:
+      - ${reports}/plots

@@ -1,0 +1,3 @@
+from crisisflow.cli import main
+
+main()

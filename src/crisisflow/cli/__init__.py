@@ -1,0 +1,36 @@
+"""The `crisisflow` command. Each subcommand imports only what it uses, to start quickly."""
+
+import os
+import signal
+import sys
+
+from crisisflow.console import say
+from crisisflow.errors import InputError
+
+ENVIRONMENT = {
+    # No telemetry, and no probing for cloud credentials.
+    "DO_NOT_TRACK": "true",
+    "DVC_NO_ANALYTICS": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_GCE_CHECK": "true",
+    # Libraries' start-up chatter would bury our own messages.
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "MLFLOW_LOGGING_LEVEL": "WARNING",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+}
+
+
+def main() -> None:
+    from crisisflow.cli.commands import app
+
+    for name, value in ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    # Unwind as for Ctrl-C, so that drafts are removed and the MLflow run is closed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="crisisflow")
+    except (InputError, OSError) as error:
+        say(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,143 @@
+"""Arguments and options. The work is done elsewhere."""
+
+from inspect import getdoc
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer, echo
+
+from crisisflow.console import say
+from crisisflow.errors import InputError, require
+
+app = Typer(
+    help="Train, compare and ship classifiers for disaster-related posts.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+File = Annotated[Path, Argument(help="A CSV, TSV, JSON Lines, Parquet or Excel file.")]
+TextColumn = Annotated[str, Option(help="The column that holds the posts.")]
+NewFolder = Annotated[Path, Option(help="The folder to write.")]
+
+
+@app.command()
+def models() -> None:
+    """List the models."""
+    from crisisflow.models.registry import model_names, model_type
+
+    for name in model_names():
+        echo(f"{name:22}{(getdoc(model_type(name)) or ' ').splitlines()[0]}")
+
+
+@app.command()
+def train(
+    file: File,
+    model: Annotated[str, Option(help="A name from `crisisflow models`.")],
+    out: NewFolder,
+    text_column: TextColumn = "text",
+    label_column: Annotated[
+        list[str] | None, Option(help="Repeat it for several targets.", show_default="label")
+    ] = None,
+    label_separator: Annotated[
+        str | None, Option(help="Between the labels in a cell, where a post can have several.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 42,
+    set_: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the model.")
+    ] = None,
+) -> None:
+    """Train a model on a labelled file, holding out 10% for validation, and save it."""
+    from crisisflow.data.source import DataSettings
+    from crisisflow.models.registry import new_model
+    from crisisflow.stages.train_file import train_file
+
+    untrained = new_model(model, _nested(set_ or []))
+    targets = [{"name": name, "separator": label_separator} for name in label_column or ["label"]]
+    data = DataSettings.parse(
+        {"source": str(file), "columns": {"text": text_column}, "targets": targets}
+    )
+    train_file(data, untrained, seed, out)
+
+
+def _nested(assignments: list[str]) -> dict[str, Any]:
+    from crisisflow.settings import parse_yaml
+
+    settings: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        *parents, last = key.strip().split(".")
+        level = settings
+        for parent in parents:
+            level = level.setdefault(parent, {})
+            if not isinstance(level, dict):
+                raise InputError(f"--set gives {parent} both a value and settings. Drop one.")
+        if not equals:
+            raise InputError(f"Expected --set KEY=VALUE, found {assignment!r}.")
+        level[last] = parse_yaml(value)
+    return settings
+
+
+@app.command()
+def predict(
+    file: File,
+    model: Annotated[Path, Option(help="A saved model's folder.")],
+    out: Annotated[Path, Option(help="A .csv, .tsv, .jsonl, .parquet or .xlsx file to write.")],
+    text_column: TextColumn = "text",
+) -> None:
+    """Write every row of a file with its predicted label and probabilities."""
+    from crisisflow.stages.predict_file import predict_file
+
+    predict_file(file, model, text_column, out)
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(help="Where to put it.")]) -> None:
+    """Make a study folder, in which `dvc repro` works."""
+    from crisisflow.study.project import init_project
+
+    init_project(folder)
+    say(f"Made a study in {folder}. Name your data in its params.yaml, then run `dvc repro` there.")
+
+
+@app.command()
+def run(
+    experiment: Annotated[str | None, Argument(help="A name in experiments/.")] = None,
+) -> None:
+    """Run `dvc repro` for params.yaml, or for an experiment."""
+    from crisisflow.study.project import reproduce
+
+    reproduce(experiment)
+
+
+@app.command(rich_help_panel="Used by the pipeline")
+def plan(settings: Annotated[Path, Argument(help="A study's YAML file.")], out: NewFolder) -> None:
+    """Check a study's settings, and write one file for each of its steps."""
+    from crisisflow.study.plan import write_plan
+    from crisisflow.study.settings import read_study
+
+    write_plan(read_study(settings), out)
+
+
+@app.command(rich_help_panel="Used by the pipeline")
+def stage(
+    name: Annotated[str, Argument(help="ingest, split, augment, embed, train, evaluate, report.")],
+    step: Annotated[Path, Argument(help="The step's file in the plan.")],
+    out: NewFolder,
+    inputs: Annotated[list[Path] | None, Argument(help="Earlier steps' folders.")] = None,
+) -> None:
+    """Run one pipeline stage."""
+    from crisisflow.stages import run_stage, step_settings
+
+    require("mlflow", "pipeline")
+    run_stage(name, step_settings(step), inputs or [], out)
+
+
+@app.command(rich_help_panel="Used by the pipeline")
+def distil(
+    out: Annotated[Path, Option(help="The .safetensors file to write.")],
+) -> None:
+    """Build the bundled word table again from MiniLM."""
+    from crisisflow.text.distillation import rebuild_bundled_table
+
+    rebuild_bundled_table(out)

@@ -1,0 +1,1 @@
+"""Users' files, named corpora, targets and splits."""

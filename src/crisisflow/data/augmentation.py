@@ -1,0 +1,52 @@
+"""More training posts: the originals, then edited variants that record their origin."""
+
+import random
+from dataclasses import replace
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+from pydantic import Field
+
+from crisisflow.data.posts import Posts
+from crisisflow.settings import Settings
+from crisisflow.text.edits import edit, replaceable_words, safe_synonyms
+from crisisflow.text.synonyms import Synonyms, neighbours, wordnet, wordnet_files
+from crisisflow.text.word_table import BUNDLED, WordTable
+
+
+class AugmentSettings(Settings):
+    factor: int = Field(4, ge=1, le=32)
+    methods: list[Literal["synonym", "deletion", "swap"]] = Field(
+        ["synonym", "deletion", "swap"], min_length=1
+    )
+    rate: float = Field(0.1, gt=0, le=0.5)
+    synonyms: Literal["neighbours", "wordnet"] = "neighbours"
+    wordnet_folder: Path = Path("/usr/share/wordnet")
+    seed: int = Field(42, ge=0)
+
+    def files(self) -> list[Path]:
+        return wordnet_files(self.wordnet_folder) if self.synonyms == "wordnet" else []
+
+
+def augment_posts(train: Posts, settings: AugmentSettings) -> Posts:
+    methods = list(islice(cycle(settings.methods), settings.factor - 1))
+    synonyms = _synonyms(train, settings) if "synonym" in methods else {}
+    rng = random.Random(settings.seed)
+    nothing = pd.Series(index=train.frame.index, dtype=str)
+    frames = [train.frame.assign(origin=nothing, edit=nothing)]
+    for number, method in enumerate(methods, 1):
+        texts = [edit(text, method, settings.rate, synonyms, rng) for text in train.texts]
+        origin = train.frame["id"]
+        frames.append(
+            train.frame.assign(id=origin + f"~{number}", text=texts, origin=origin, edit=method)
+        )
+    return replace(train, frame=pd.concat(frames, ignore_index=True))
+
+
+def _synonyms(train: Posts, settings: AugmentSettings) -> Synonyms:
+    words = {word for text in train.texts for word in replaceable_words(text)}
+    if settings.synonyms == "wordnet":
+        return safe_synonyms(wordnet(settings.wordnet_folder, words))
+    return safe_synonyms(neighbours(WordTable.load(BUNDLED), words))

@@ -1,0 +1,143 @@
+"""The named corpora: their files, columns, targets and credit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from crisisflow.data.ingest import Columns
+from crisisflow.data.labels import TargetSettings
+from crisisflow.files import read_json
+
+
+@dataclass(frozen=True)
+class Corpus:
+    about: str
+    """Credit and caveats, shown beside every score."""
+    folder: str
+    pattern: str
+    columns: Columns
+    targets: list[TargetSettings]
+    """The first is the default."""
+    origin: str = ""
+    """Where a user gets the files, or the address that they are downloaded from."""
+    from_path: Callable[[Path], dict[str, str]] = lambda _: {}
+    """Columns that a file's place tells."""
+    day_first: bool | None = None
+
+
+def _event(path: Path) -> dict[str, str]:
+    return {"event": path.parent.name}
+
+
+def _part(path: Path) -> dict[str, str]:
+    return {"split": path.stem.rsplit("_", 1)[-1]}
+
+
+def _hazard(path: Path) -> dict[str, str]:
+    description = read_json(path.with_name(f"{path.parent.name}-event_description.json"))
+    return {"hazard": description["categorization"]["type"]}
+
+
+_RAW = "https://raw.githubusercontent.com"
+_CRISISLEX = f"{_RAW}/sajao/CrisisLex/d67cddd51131dbb28842209014f67cffe359ff42/"
+_MESSAGES = f"{_RAW}/rmunro/disaster_response_messages/1657e1c4e11acbfa56241d2b5cd627adbd989ca2/"
+_UNJUDGED = ["Not labeled", "Not applicable"]
+_MESSAGE_CATEGORIES = """
+    request offer aid_related medical_help medical_products search_and_rescue security military
+    water food shelter clothing money missing_people refugees death other_aid
+    infrastructure_related transport buildings electricity tools hospitals shops aid_centers
+    other_infrastructure weather_related floods storm fire earthquake cold other_weather
+    direct_report
+"""
+
+SAMPLE = "sample"
+CORPORA = {
+    SAMPLE: Corpus(
+        about="The bundled sample is model-written and model-labelled. Its scores show that the "
+        "pipeline runs; they are no evidence of how a model does on real posts.",
+        folder="",
+        pattern="sample.csv",
+        columns=Columns(time="time"),
+        targets=[
+            TargetSettings(name="label"),
+            TargetSettings(name="hazard"),
+            TargetSettings(name="needs", separator="|"),
+        ],
+    ),
+    "kaggle": Corpus(
+        about="Natural Language Processing with Disaster Tweets, labelled by Figure Eight.",
+        folder="kaggle",
+        pattern="train.csv",
+        columns=Columns(),
+        targets=[
+            TargetSettings(
+                name="label", column="target", rename={"1": "disaster", "0": "not_disaster"}
+            )
+        ],
+        origin="https://www.kaggle.com/competitions/nlp-getting-started/data",
+    ),
+    "crisislex-t6": Corpus(
+        about="CrisisLex T6 (Olteanu et al. 2014; MIT licence).",
+        folder="crisislex",
+        pattern="data/CrisisLexT6/*/*-ontopic_offtopic.csv",
+        columns=Columns(text="tweet", id="tweet id"),
+        targets=[TargetSettings(name="label")],
+        origin=_CRISISLEX,
+        from_path=_event,
+    ),
+    "crisislex-t26": Corpus(
+        about="CrisisLex T26 (Olteanu et al. 2015; MIT licence).",
+        folder="crisislex",
+        pattern="data/CrisisLexT26/*/*-tweets_labeled.csv",
+        columns=Columns(text="Tweet Text", id="Tweet ID"),
+        targets=[
+            TargetSettings(name="informativeness", ignore=_UNJUDGED),
+            TargetSettings(name="type", column="Information Type", ignore=_UNJUDGED),
+            TargetSettings(name="source", column="Information Source", ignore=_UNJUDGED),
+            TargetSettings(name="hazard"),
+        ],
+        origin=_CRISISLEX,
+        from_path=lambda path: _event(path) | _hazard(path),
+    ),
+    "messages": Corpus(
+        about="Disaster response messages (Munro 2012; CC BY): the validation and test files, "
+        "pooled and split anew, so scores do not compare with those on the official split.",
+        folder="messages",
+        pattern="disaster_response_[tv][ea]*.csv",
+        columns=Columns(text="message"),
+        targets=[
+            TargetSettings(name="categories", columns=_MESSAGE_CATEGORIES.split()),
+            TargetSettings(name="related", ignore=["2"], rename={"1": "related", "0": "unrelated"}),
+        ],
+        origin=_MESSAGES,
+    ),
+    "humaid": Corpus(
+        about="HumAID (Alam et al. 2021; research use only).",
+        folder="humaid",
+        pattern="*/*.tsv",
+        columns=Columns(text="tweet_text", id="tweet_id", split="split"),
+        targets=[TargetSettings(name="label", column="class_label")],
+        origin="https://crisisnlp.qcri.org (HumAID, by event)",
+        from_path=lambda path: _event(path) | _part(path),
+    ),
+    "crisisnlp": Corpus(
+        about="CrisisNLP, labelled by paid workers (Imran, Mitra and Castillo 2016; research "
+        "use only).",
+        folder="crisisnlp",
+        pattern="*/*_labeled_data.tsv",
+        columns=Columns(text="tweet_text", id="tweet_id"),
+        targets=[TargetSettings(name="label")],
+        origin="https://crisisnlp.qcri.org (the data labelled by paid workers)",
+        from_path=_event,
+    ),
+    "covid": Corpus(
+        about="Coronavirus Tweets NLP, from Kaggle.",
+        folder="covid",
+        pattern="Corona_NLP_*.csv",
+        columns=Columns(text="OriginalTweet", id="ScreenName", time="TweetAt", split="split"),
+        targets=[TargetSettings(name="sentiment")],
+        origin='https://www.kaggle.com (the dataset "Coronavirus tweets NLP")',
+        from_path=_part,
+        day_first=True,
+    ),
+}

@@ -1,0 +1,84 @@
+"""From a table to posts: masked, labelled, and with every dropped row counted."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import pandas as pd
+
+from crisisflow.data.labels import (
+    TargetSettings,
+    describe_target,
+    is_blank,
+    read_labels,
+    tidy,
+    usual_spellings,
+)
+from crisisflow.data.posts import Posts
+from crisisflow.data.table import Table
+from crisisflow.data.times import read_times
+from crisisflow.settings import Settings
+from crisisflow.text.cleaning import clean
+
+
+class Columns(Settings):
+    """`id`, `event` and `user` default to a column of that name, where the file has one."""
+
+    text: str = "text"
+    id: str | None = None
+    event: str | None = None
+    user: str | None = None
+    time: str | None = None
+    split: str | None = None
+
+
+@dataclass
+class Ingested:
+    posts: Posts
+    dropped: Counter[str]
+    """Rows left out, by reason."""
+    renamed_ids: int
+    """Rows whose id was missing or taken."""
+
+
+def ingest_table(
+    table: Table, columns: Columns, targets: list[TargetSettings], day_first: bool | None
+) -> Ingested:
+    texts = [clean(text) for text in table.texts(columns.text)]
+    answers = {target.name: read_labels(table, target) for target in targets}
+    ids, renamed_ids = _unique_ids(table, columns.id)
+    frame = pd.DataFrame({"id": ids, "text": texts})
+    for role, name in (("event", columns.event), ("user", columns.user), ("split", columns.split)):
+        if name or (role != "split" and table.has(role)):
+            frame[role] = _names(table, name or role)
+    if columns.time:
+        frame["time"] = read_times(table.strings(columns.time), day_first, table.name)
+
+    no_text = frame["text"] == ""
+    no_label = pd.DataFrame(answers, dtype=object).isna().all(axis=1) & ~no_text
+    kept = ~(no_text | no_label)
+    described = []
+    for name, given in answers.items():
+        column = pd.Series(given, dtype=object)
+        described.append(describe_target(name, column[kept].tolist(), table.name))
+        frame[described[-1].column] = column
+    dropped = Counter({"no text": int(no_text.sum()), "no label": int(no_label.sum())})
+    return Ingested(Posts(frame, described)[kept], table.skipped + dropped, renamed_ids)
+
+
+def _names(table: Table, column: str) -> pd.Series:
+    names = [tidy(cell) for cell in table.cells(column)]
+    usual = usual_spellings(names)
+    return pd.Series([None if is_blank(name) else usual[name] for name in names], dtype=str)
+
+
+def _unique_ids(table: Table, column: str | None) -> tuple[list[str], int]:
+    if not column and not table.has("id"):
+        return [str(row + 1) for row in range(len(table.frame))], 0
+    # Corpora quote their ids, so that spreadsheets do not round them.
+    given = [cell.strip().strip("'") for cell in table.strings(column or "id")]
+    ids: dict[str, None] = {}
+    for row, name in enumerate(given, 1):
+        while not name or name in ids:
+            name = f"{name}#{row}"
+        ids[name] = None
+    return list(ids), sum(old != new for old, new in zip(given, ids, strict=True))

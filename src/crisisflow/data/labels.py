@@ -1,0 +1,133 @@
+"""From the cells that people typed to a target's labels."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from crisisflow.data.posts import Target
+from crisisflow.data.table import Table, cell_text
+from crisisflow.errors import InputError, listed
+from crisisflow.settings import Settings
+
+MOST_LABELS = 1000
+_BLANKS = {"", "n/a", "na", "#n/a", "nan", "null"}
+_YES, _NO = {"1", "true", "yes", "y", "x"}, {"0", "false", "no", "n"}
+_WHOLE_NUMBER = re.compile(r"(?<=^\d)[.,]0+$|(?<=^[\d-]\d)[.,]0+$")
+
+
+class TargetSettings(Settings):
+    name: str = Field(min_length=1)
+    column: str | None = None
+    columns: list[str] = []
+    separator: str | None = Field(None, min_length=1)
+    ignore: list[str] = []
+    rename: dict[str, str] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_name(cls, raw: Any) -> Any:
+        return {"name": raw} if isinstance(raw, str) else raw
+
+    @model_validator(mode="after")
+    def _one_layout(self) -> Self:
+        if self.columns and (self.column or self.separator):
+            raise ValueError("Give `columns` (one per label) or `column`, not both.")
+        return self
+
+
+def tidy(cell: Any) -> str:
+    return _WHOLE_NUMBER.sub("", " ".join(unicodedata.normalize("NFKC", cell_text(cell)).split()))
+
+
+def _key(label: str) -> str:
+    return tidy(label).casefold().removesuffix(".")
+
+
+def is_blank(value: str) -> bool:
+    return value.casefold() in _BLANKS
+
+
+def usual_spellings(values: Iterable[str]) -> dict[str, str]:
+    """For each value the commonest of its spellings, such as `flood` for `Flood.` and `FLOOD`."""
+    counts = Counter(values)
+    usual: dict[str, str] = {}
+    for value in sorted(counts, key=lambda value: (counts[value], value), reverse=True):
+        usual.setdefault(_key(value), value)
+    return {value: usual[_key(value)] for value in counts}
+
+
+def read_labels(table: Table, settings: TargetSettings) -> list[Any]:
+    """For each row a label, a list of labels (multi-label), or None where it has no answer."""
+    if settings.columns:
+        answers, several = _ticked(table, settings), True
+    else:
+        cells = table.cells(settings.column or settings.name)
+        several = bool(settings.separator) or any(isinstance(cell, list) for cell in cells)
+        answers = [_listed(cell, settings.separator) if several else [tidy(cell)] for cell in cells]
+
+    ignored = {_key(label) for label in settings.ignore}
+    renamed = {_key(old): new for old, new in settings.rename.items()}
+    spellings = usual_spellings(label for answer in answers for label in answer or ())
+    names = {
+        found: renamed.get(_key(found), usual)
+        for found, usual in spellings.items()
+        if _key(found) in renamed or not (is_blank(found) or _key(found) in ignored)
+    }
+    if several:
+        return [
+            None if answer is None else sorted({names[label] for label in answer if label in names})
+            for answer in answers
+        ]
+    return [names.get(answer[0]) for answer in answers if answer]
+
+
+def _listed(cell: Any, separator: str | None) -> list[str] | None:
+    if isinstance(cell, list):
+        return [tidy(label) for label in cell]
+    text = tidy(cell)
+    if is_blank(text) and (text or not separator):
+        return None
+    labels = map(tidy, text.split(separator) if separator else [text])
+    return [label for label in labels if _key(label) != "none"]
+
+
+def _ticked(table: Table, settings: TargetSettings) -> list[list[str] | None]:
+    columns = {name: [_key(cell) for cell in table.cells(name)] for name in settings.columns}
+    for name, marks in columns.items():
+        if strange := set(marks) - _YES - _NO - _BLANKS:
+            raise InputError(
+                f"{table.name}: expected 1 or 0 (or yes or no) in {name!r}, found "
+                f"{listed(sorted(strange), 5)}. Mend those cells, or leave the column out."
+            )
+    # Where nobody ever wrote a 0, a blank is a no. Otherwise a blank row was never labelled.
+    blank_is_no = not any(_NO.intersection(marks) for marks in columns.values())
+    return [
+        [name for name, mark in zip(columns, marks, strict=True) if mark in _YES]
+        if blank_is_no or not _BLANKS.issuperset(marks)
+        else None
+        for marks in zip(*columns.values(), strict=True)
+    ]
+
+
+def describe_target(name: str, answers: list[Any], source: str) -> Target:
+    given = [answer for answer in answers if answer is not None]
+    several = any(isinstance(answer, list) for answer in given)
+    labels = sorted({label for answer in given for label in answer} if several else set(given))
+    if len(labels) < 2:
+        found = f"only {labels[0]!r}" if labels else "none"
+        raise InputError(
+            f"{source}: expected at least two classes in {name!r}, found {found}. "
+            "Add posts of another class, or name another label column."
+        )
+    if len(labels) > MOST_LABELS:
+        raise InputError(
+            f"{source}: expected at most {MOST_LABELS:,} classes in {name!r}, found "
+            f"{len(labels):,}. Check that this is the label column."
+        )
+    if several:
+        return Target(name=name, kind="multi-label", labels=labels)
+    return Target(name=name, kind="binary" if len(labels) == 2 else "multi-class", labels=labels)

@@ -1,0 +1,114 @@
+"""The posts that pass between stages, and the targets that they are labelled for."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from crisisflow.files import value_hash
+
+FORMAT_VERSION = 1
+LABEL_SEPARATOR = "|"
+
+Flags = NDArray[np.bool_]
+Probabilities = NDArray[np.float64]
+
+
+class Target(BaseModel, frozen=True):
+    """One question about a post, and the labels that can answer it."""
+
+    name: str
+    kind: Literal["binary", "multi-class", "multi-label"]
+    labels: list[str]
+
+    @property
+    def column(self) -> str:
+        return f"label.{self.name}"
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether a post has exactly one of the labels."""
+        return self.kind != "multi-label"
+
+    def names(self, flags: Flags) -> list[Any]:
+        """For each row of flags its label or, for a multi-label target, its list of labels."""
+        labels = np.array(self.labels, dtype=object)
+        if self.exclusive:
+            return labels[flags.argmax(axis=1)].tolist()
+        return [labels[row].tolist() for row in flags]
+
+    def cells(self, flags: Flags) -> list[str]:
+        """`names` for a flat file, where several labels share a cell."""
+        names = self.names(flags)
+        return names if self.exclusive else [LABEL_SEPARATOR.join(row) for row in names]
+
+
+@dataclass(frozen=True)
+class Posts:
+    """`id`, masked `text`, `label.<target>`, and any of `event`, `user`, `time`, `group`, `origin`.
+
+    A null label means that the post was not labelled for that target.
+    """
+
+    frame: pd.DataFrame
+    targets: list[Target]
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return replace(self, frame=self.frame[rows].reset_index(drop=True))
+
+    def assign(self, **columns: Any) -> Self:
+        return replace(self, frame=self.frame.assign(**columns))
+
+    @property
+    def texts(self) -> list[str]:
+        return self.frame["text"].tolist()
+
+    def originals(self) -> Self:
+        """Without the rows that augmentation added."""
+        return self[self.frame["origin"].isna()] if "origin" in self.frame else self
+
+    def labelled(self, target: Target) -> Flags:
+        return self.frame[target.column].notna().to_numpy()
+
+    def flags(self, target: Target) -> Flags:
+        """Posts by labels: whether the post has the label. An unlabelled post has none."""
+        cells = self.frame[target.column].reset_index(drop=True).explode().dropna()
+        flags = np.zeros((len(self), len(target.labels)), bool)
+        flags[cells.index, pd.Index(target.labels).get_indexer(cells)] = True
+        return flags
+
+    def label_counts(self) -> dict[str, dict[str, int]]:
+        return {
+            target.name: dict(zip(target.labels, self.flags(target).sum(0).tolist(), strict=True))
+            for target in self.targets
+        }
+
+    def content_hash(self) -> str:
+        """Of the texts and labels in order, whatever file format or library held them."""
+        labels = [[t.labels, np.argwhere(self.flags(t)).tolist()] for t in self.targets]
+        return value_hash([self.texts, labels])
+
+    def write(self, path: Path) -> None:
+        frame = self.frame.copy()
+        targets = [target.model_dump() for target in self.targets]
+        frame.attrs = {"format_version": FORMAT_VERSION, "targets": targets}
+        frame.to_parquet(path, index=False)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        frame = pd.read_parquet(path)
+        targets = [Target(**target) for target in frame.attrs["targets"]]
+        frame.attrs = {}
+        return cls(frame, targets)
+
+
+def read_learning_parts(folder: Path) -> tuple[Posts, Posts]:
+    """The training and validation posts: all that a model may learn from."""
+    return Posts.read(folder / "train.parquet"), Posts.read(folder / "validation.parquet")

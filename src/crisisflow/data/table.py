@@ -1,0 +1,82 @@
+"""A user's file in memory, with columns found by name however they were typed."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+import pandas as pd
+
+from crisisflow.errors import InputError, listed
+
+LONGEST_POST = 100_000
+
+
+def cell_text(cell: Any) -> str:
+    """A cell as its author saw it: nothing for a blank, and `7` for a spreadsheet's `7.0`."""
+    if isinstance(cell, str):
+        return cell
+    if cell is None or cell is pd.NA or cell != cell:
+        return ""
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return cell.isoformat() if isinstance(cell, date) else str(cell)
+
+
+def column_key(name: object) -> str:
+    """`Tweet Text`, ` tweet_text` and `TWEET-TEXT` are one name."""
+    folded = unicodedata.normalize("NFKC", cell_text(name)).casefold()
+    return re.sub(r"[\s_\ufeff-]+", " ", folded).strip()
+
+
+@dataclass
+class Table:
+    name: str
+    frame: pd.DataFrame
+    skipped: Counter[str] = field(default_factory=Counter)
+    """Lines of the file that are not rows, by reason."""
+
+    def has(self, column: str) -> bool:
+        return column_key(column) in map(column_key, self.frame.columns)
+
+    def cells(self, column: str) -> list[Any]:
+        names = list(self.frame.columns)
+        found = [i for i, name in enumerate(names) if name == column] or [
+            i for i, name in enumerate(names) if column_key(name) == column_key(column)
+        ]
+        if not found:
+            raise missing_column(self.name, column, names)
+        if len(found) > 1:
+            raise InputError(
+                f"{self.name} has {len(found)} columns named {column!r}. Rename all but one."
+            )
+        return self.frame.iloc[:, found[0]].tolist()
+
+    def strings(self, column: str) -> list[str]:
+        return [cell_text(cell) for cell in self.cells(column)]
+
+    def texts(self, column: str) -> list[str]:
+        """The posts in a column."""
+        for row, cell in enumerate(self.cells(column), 1):
+            if isinstance(cell, list | dict | bytes):
+                found = f"a {type(cell).__name__} value"
+            elif isinstance(cell, str) and len(cell) > LONGEST_POST:
+                found = f"{len(cell):,} characters"
+            else:
+                continue
+            raise InputError(
+                f"{self.name}, row {row}: expected a post of at most {LONGEST_POST:,} characters "
+                f"in {column!r}, found {found}. Check that this is the text column."
+            )
+        return self.strings(column)
+
+
+def missing_column(source: str, column: str, found: list[Any]) -> InputError:
+    return InputError(
+        f"{source} has no column {column!r}. Its columns are: {listed(found)}. Name the right "
+        "one with --text-column or --label-column, or under `data` in the settings."
+    )

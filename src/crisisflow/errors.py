@@ -1,0 +1,33 @@
+"""The one error that a user's mistake raises, and the wording that such errors share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib.util import find_spec
+
+
+class InputError(ValueError):
+    """A user's mistake. The message says what was expected, what was found and what to do."""
+
+
+def listed(values: Iterable[object], most: int = 30) -> str:
+    """Values for a message, cut short where a wrong file would flood the terminal."""
+    names = [str(value)[:60] for value in values]
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def unknown(kind: str, found: object, choices: Iterable[str], where: str = "") -> InputError:
+    choices = list(choices)
+    close = get_close_matches(str(found), choices, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    message = f"Unknown {kind} {found!r}.{hint} Choose from: {listed(choices)}."
+    return InputError(f"{where}: {message}" if where else message)
+
+
+def require(module: str, extra: str) -> None:
+    """Stop with the fix where an optional library is missing."""
+    if find_spec(module) is None:
+        raise InputError(
+            f"This needs {module}, which is not installed. Install crisisflow with its "
+            f'"{extra}" extra: pip install ".[{extra}]" in its checkout, or ".[all]".'
+        )

@@ -1,0 +1,86 @@
+"""Outputs that appear whole or not at all, and hashes of content."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from crisisflow.errors import InputError
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    # Beside the destination, because a rename is atomic only within one file system.
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".unfinished-", dir=path.parent) as folder:
+        yield Path(folder, path.name)
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """Yield a temporary name, which becomes `path` when the block ends well."""
+    with _draft_of(path) as draft:
+        yield draft
+        draft.replace(path)
+
+
+@contextmanager
+def new_folder(path: Path, *, replace: bool = False) -> Iterator[Path]:
+    """Yield a temporary folder, which becomes `path` when the block ends well.
+
+    Unless `replace` is set, an existing folder gains the new entries and loses none of its own.
+    """
+    with _draft_of(path) as draft:
+        draft.mkdir()
+        yield draft
+        if path.exists() and replace:
+            old = path.resolve().rename(draft.with_name(f"{draft.name}.old"))
+            draft.rename(path.resolve())
+            shutil.rmtree(old)
+        elif path.exists():
+            _move_entries(draft, path)
+        else:
+            draft.rename(path)
+
+
+def _move_entries(source: Path, destination: Path) -> None:
+    entries = sorted(source.iterdir())
+    for entry in entries:
+        if (destination / entry.name).exists():
+            raise InputError(
+                f"{destination / entry.name} exists already. Remove it, or choose another folder."
+            )
+    for entry in entries:
+        entry.rename(destination / entry.name)
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def value_hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def files_under(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def folder_hashes(folder: Path) -> dict[str, str]:
+    return {path.relative_to(folder).as_posix(): file_hash(path) for path in files_under(folder)}
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def write_json(path: Path, value: object) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)
+    path.write_text(text + "\n", encoding="utf-8")

@@ -1,0 +1,1 @@
+"""What every Keras model shares. Importing `layers` or `loop` imports Keras, which is slow."""

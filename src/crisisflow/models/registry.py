@@ -1,0 +1,55 @@
+"""Models by name: the built-in ones, and those of the `crisisflow.models` entry points."""
+
+from importlib.metadata import EntryPoint, entry_points
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from crisisflow.errors import unknown
+from crisisflow.models.contract import Model
+from crisisflow.models.manifest import Manifest
+
+_GROUP = "crisisflow.models"
+_BUILT_IN = {
+    "naive-bayes": "linear:NaiveBayes",
+    "svm": "linear:Svm",
+    "logistic": "linear:Logistic",
+    "cnn": "hybrids:Cnn",
+    "lstm": "hybrids:Lstm",
+    "cnn-lstm": "hybrids:CnnLstm",
+    "cnn-bigru": "hybrids:CnnBiGru",
+    "cnn-lstm-attention": "hybrids:CnnLstmAttention",
+    "cnn-bigru-attention": "hybrids:CnnBiGruAttention",
+}
+
+
+def _entries() -> dict[str, EntryPoint]:
+    entries = {
+        name: EntryPoint(name, f"{__package__}.{place}", _GROUP)
+        for name, place in _BUILT_IN.items()
+    }
+    for entry in entry_points(group=_GROUP):
+        entries.setdefault(entry.name, entry)
+    return entries
+
+
+def model_names() -> list[str]:
+    return list(_entries())
+
+
+def model_type(name: str, where: str = "") -> type[Model[Any]]:
+    entries = _entries()
+    if name not in entries:
+        raise unknown("model", name, entries, where)
+    return entries[name].load()
+
+
+def new_model(name: str, settings: object = None, where: str = "") -> Model[Any]:
+    """An untrained model. `where` is the key under which the user wrote the settings."""
+    kind = model_type(name, where)
+    return kind(kind.settings_type.parse(settings, where))
+
+
+def load_model(path: str | PathLike[str]) -> Model[Any]:
+    manifest = Manifest.read(Path(path))
+    return model_type(manifest.model).load(Path(path), manifest)

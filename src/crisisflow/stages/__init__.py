@@ -1,0 +1,48 @@
+"""A stage is one function: typed settings and input folders in, one output folder out."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from inspect import signature
+from pathlib import Path
+
+from crisisflow.errors import InputError, unknown
+from crisisflow.files import new_folder, read_json
+
+_DATA = ("text", "data")
+_MODELS = (*_DATA, "models")
+_SCORES = (*_MODELS, "evaluation", "stages/scoring.py", "stages/fitting.py")
+
+STAGES = {
+    "ingest": _DATA,
+    "split": _DATA,
+    "augment": _DATA,
+    "embed": _MODELS,
+    "train": _SCORES,
+    "evaluate": _SCORES,
+    "report": (*_DATA, "report"),
+}
+"""Each stage, and the code beside its own file that its output depends on."""
+
+
+def run_stage(name: str, settings: object, inputs: Sequence[Path], out: Path) -> None:
+    """`out` appears only when the stage has finished."""
+    if name not in STAGES:
+        raise unknown("stage", name, STAGES)
+    stage = import_module(f"{__package__}.{name}").run
+    first, *folders, _ = signature(stage).parameters.values()
+    if len(inputs) != len(folders) or not all(path.is_dir() for path in inputs):
+        expected = ", ".join(folder.name for folder in folders) or "none"
+        found = ", ".join(f"{path}{'' if path.is_dir() else ' (missing)'}" for path in inputs)
+        raise InputError(
+            f"The stage {name} reads these folders: {expected}. Found: {found or 'none'}."
+        )
+    parsed = first.annotation.parse(settings)
+    with new_folder(out) as draft:
+        stage(parsed, *inputs, draft)
+
+
+def step_settings(step: Path) -> object:
+    try:
+        return read_json(step)["settings"]
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{step} is not a step's file. `crisisflow plan` writes those.") from None

@@ -1,0 +1,74 @@
+"""Train one variant with one seed, and log it as an MLflow run."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from crisisflow.data.posts import read_learning_parts
+from crisisflow.files import folder_hashes, read_json, value_hash, write_json
+from crisisflow.models.contract import Model
+from crisisflow.models.registry import load_model, new_model
+from crisisflow.settings import Settings
+from crisisflow.stages.fitting import fit_and_validate
+from crisisflow.tracking.runs import Run, RunRecord, training_run
+
+
+class TrainSettings(Settings):
+    model: str
+    settings: dict[str, Any]
+    seed: int
+    study: str
+    run_name: str
+    params: dict[str, Any]
+    """The settings of the stages before, for the record."""
+    tags: dict[str, str]
+
+
+def run(settings: TrainSettings, augmented: Path, prepared: Path, out: Path) -> None:
+    model = new_model(settings.model, settings.settings)
+    train, validation = read_learning_parts(augmented)
+    hashes = {"train_hash": train.content_hash(), "validation_hash": validation.content_hash()}
+    record = RunRecord(
+        key=value_hash([settings.model_dump(), hashes, folder_hashes(prepared)]),
+        study=settings.study,
+        name=settings.run_name,
+        params={"model": model.name, "seed": settings.seed, **settings.settings, **settings.params},
+        tags=settings.tags | hashes,
+    )
+    history = []
+    with training_run(record) as tracked:
+
+        def on_epoch(epoch: int, scores: Mapping[str, float]) -> None:
+            history.append(scores)
+            tracked.metrics({"epoch": scores}, step=epoch)
+
+        started = perf_counter()
+        fit_and_validate(model, train, validation, prepared, settings.seed, on_epoch)
+        tracked.metrics({"seconds.train": perf_counter() - started})
+        model.save(out / "model")
+        facts = {
+            "embed": read_json(prepared / "embed.json"),
+            "parameters": model.parameter_counts(),
+        }
+        write_json(out / "run.json", {"record": asdict(record), "facts": facts, "history": history})
+        _log_result(tracked, model, out)
+
+
+def ensure_logged(trained: Path) -> RunRecord:
+    """Training may have come from the cache, and this store may never have heard of it."""
+    saved = read_json(trained / "run.json")
+    record = RunRecord(**saved["record"])
+    with training_run(record) as tracked:
+        if tracked.id:
+            for epoch, scores in enumerate(saved["history"], 1):
+                tracked.metrics({"epoch": scores}, step=epoch)
+            _log_result(tracked, load_model(trained / "model"), trained)
+    return record
+
+
+def _log_result(tracked: Run, model: Model[Any], trained: Path) -> None:
+    facts = read_json(trained / "run.json")["facts"]
+    tracked.metrics(facts | {"validation": model.training["validation"]})
+    tracked.model(model, trained / "model")

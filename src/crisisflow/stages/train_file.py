@@ -1,0 +1,28 @@
+"""`crisisflow train`: from a labelled file to a saved model, with no study around it."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from crisisflow.console import say, tally
+from crisisflow.data.augmentation import AugmentSettings, augment_posts
+from crisisflow.data.source import DataSettings, load_posts
+from crisisflow.data.splits import SplitSettings, split_posts
+from crisisflow.models.contract import Model
+from crisisflow.models.manifest import check_replaceable
+from crisisflow.stages.fitting import fit_and_validate
+
+
+def train_file(data: DataSettings, model: Model[Any], seed: int, out: Path) -> None:
+    check_replaceable(out)
+    ingested = load_posts(data)
+    say(f"Kept {len(ingested.posts):,} posts. Dropped: {tally(ingested.dropped)}.")
+    split = split_posts(ingested.posts, SplitSettings(seed=seed), with_test=False)
+    train = split.train
+    if model.settings.augmented:
+        train = augment_posts(train, AugmentSettings(seed=seed))
+    with TemporaryDirectory() as prepared:
+        model.prepare(train, split.validation, Path(prepared))
+        fit_and_validate(model, train, split.validation, Path(prepared), seed)
+    model.save(out)
+    say(f"Saved {model.name} in {out}")

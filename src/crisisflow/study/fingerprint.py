@@ -1,0 +1,39 @@
+"""A hash of the code that a stage runs, wherever the package is installed."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import crisisflow
+from crisisflow.errors import InputError
+from crisisflow.files import file_hash, files_under, value_hash
+from crisisflow.stages import STAGES
+
+PACKAGE = Path(crisisflow.__file__).parent
+
+
+@cache
+def code_files(stage: str) -> list[Path]:
+    places = [PACKAGE / part for part in (f"stages/{stage}.py", *STAGES[stage])]
+    return [path for place in places for path in source_files(place)]
+
+
+def source_files(place: Path) -> list[Path]:
+    found = files_under(place) if place.is_dir() else [place]
+    return [path for path in found if path.suffix in (".py", ".safetensors")]
+
+
+def fingerprint(files: Iterable[Path]) -> str:
+    """Of content and order alone, so that it is the same on every machine."""
+    return value_hash([_hash(path) for path in files])
+
+
+def _hash(path: Path) -> str:
+    if not path.is_file():
+        raise InputError(f"The settings name the file {path}, which is not there. Check the path.")
+    return _hash_once(path.resolve(), path.stat().st_mtime_ns)
+
+
+@cache
+def _hash_once(path: Path, modified: int) -> str:
+    return file_hash(path)

@@ -1,0 +1,28 @@
+"""The plan: for each step a small file that changes exactly when the step must run again."""
+
+from pathlib import Path
+
+from crisisflow.errors import InputError
+from crisisflow.files import new_folder, write_json
+from crisisflow.study.expansion import expand
+from crisisflow.study.fingerprint import PACKAGE, code_files, fingerprint, source_files
+from crisisflow.study.settings import Study
+
+_WATCHED = "watched"
+
+
+def write_plan(study: Study, out: Path) -> None:
+    if out.exists() and not (out / _WATCHED).is_dir():
+        raise InputError(f"{out} exists and is not a plan. Choose a new folder.")
+    steps = expand(study)
+    with new_folder(out, replace=True) as draft:
+        for step in steps:
+            content = fingerprint([*code_files(step.stage), *step.files])
+            write_json(draft / f"{step.name}.json", {"settings": step.settings, "content": content})
+
+        # dvc.yaml cannot list files whose places depend on settings or on the install. DVC hashes
+        # through these links, so a change behind one makes it plan again.
+        (draft / _WATCHED).mkdir()
+        files = [*source_files(PACKAGE), *(path for step in steps for path in step.files)]
+        for number, path in enumerate(dict.fromkeys(path.resolve() for path in files)):
+            (draft / _WATCHED / f"{number}-{path.name}").symlink_to(path)

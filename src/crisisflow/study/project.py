@@ -1,0 +1,91 @@
+"""A folder in which `dvc repro` works, and a DVC pipeline for each of its experiments."""
+
+import os
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+from typing import NoReturn
+
+from ruamel.yaml import YAML
+
+from crisisflow.errors import InputError, require, unknown
+from crisisflow.files import new_file, new_folder
+from crisisflow.settings import parse_yaml
+from crisisflow.study.plan import write_plan
+from crisisflow.study.settings import Study, read_study
+
+TEMPLATE = Path(__file__).with_name("template")
+PIPELINE, SETTINGS, EXPERIMENTS = Path("dvc.yaml"), Path("params.yaml"), Path("experiments")
+# An experiment reports to reports/NAME, beside these folders of the default study.
+_TAKEN_NAMES = ("metrics", "plots", "runs")
+# The template links to the checkout's own files, under names that DVC and git do not act on.
+_TEMPLATE_NAMES = {
+    "dvc.yaml": "pipeline.yaml",
+    "params.yaml": "params.yaml",
+    ".gitignore": "gitignore",
+    ".dvc/config": "dvc-config",
+    ".dvc/.gitignore": "dvc-gitignore",
+}
+
+
+def init_project(folder: Path) -> None:
+    """Nothing that the folder holds is overwritten."""
+    if not shutil.which("git"):
+        raise InputError("A study is a git repository, and git is not installed. Install it.")
+    with new_folder(folder) as draft:
+        (draft / ".dvc").mkdir()
+        for name, source in _TEMPLATE_NAMES.items():
+            shutil.copyfile(TEMPLATE / source, draft / name)
+        shutil.copytree(TEMPLATE / EXPERIMENTS, draft / EXPERIMENTS)
+    # Status 1 is "in a repository, and not ignored by it". DVC can work in no other place.
+    ignored = subprocess.run(["git", "check-ignore", PIPELINE], cwd=folder, capture_output=True)
+    if ignored.returncode != 1:
+        subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True, capture_output=True)
+
+
+def plan_study(experiment: str | None) -> Path:
+    """Check the settings, bring the plan up to date, and return the pipeline's file."""
+    if experiment is None:
+        study, pipeline = read_study(SETTINGS), PIPELINE
+    else:
+        known = sorted(path.stem for path in EXPERIMENTS.glob("*.yaml"))
+        if experiment not in known:
+            raise unknown("experiment", experiment, known)
+        study = read_study(EXPERIMENTS / f"{experiment}.yaml")
+        if study.name != experiment or experiment in _TAKEN_NAMES:
+            raise InputError(
+                f"An experiment takes its file's name, which cannot be {', '.join(_TAKEN_NAMES)}. "
+                f"Rename {EXPERIMENTS / experiment}.yaml, and set no `name` in it."
+            )
+        pipeline = Path("studies", experiment, PIPELINE)
+    # DVC cannot see the environment, so a new CRISISFLOW_DATA or MLflow store is noticed here.
+    write_plan(study, pipeline.parent / "outputs" / "plan")
+    if experiment:
+        _write_pipeline(study, pipeline)
+    return pipeline
+
+
+def _write_pipeline(study: Study, path: Path) -> None:
+    """The project's own stages, with this study's files and axes in place of params.yaml's."""
+    stages = parse_yaml(PIPELINE)["stages"]
+    variables = {
+        "settings": f"{EXPERIMENTS}/{study.name}.yaml",
+        "work": f"{path.parent}/outputs",
+        "reports": f"reports/{study.name}",
+        "folds": list(study.folds),
+        "variants": list(study.variants),
+        "seeds": study.seeds,
+    }
+    stages = {name: {"wdir": "../..", **stage} for name, stage in stages.items()}
+    with new_file(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.write(f"# Written by `crisisflow run {study.name}`. Edit {variables['settings']}.\n")
+        YAML().dump({"vars": [variables], "stages": stages}, file)
+
+
+def reproduce(experiment: str | None) -> NoReturn:
+    """Become `dvc repro`, with this install's commands first on the path."""
+    require("dvc", "pipeline")
+    pipeline = plan_study(experiment)
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    os.execvpe("dvc", ["dvc", "repro", str(pipeline)], os.environ | {"PATH": path})

@@ -1,0 +1,1 @@
+"""Cleaning, tokens, near-duplicates, augmentation and word vectors."""

@@ -1,0 +1,70 @@
+"""From a raw post to masked text, and from that to tokens."""
+
+import html
+import re
+import unicodedata
+
+MENTION, EMAIL, PHONE, LINK = "@user", "[email]", "[phone]", "[link]"
+
+# Every repeat that could scan far is bounded or anchored, so that time is linear in length.
+_ESCAPED_TWICE = re.compile(r"&(?:amp;)+")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u200e\u200f\ud800-\udfff\ufeff]")
+_LINK = re.compile(r"(?:https?://|www\.|pic\.twitter\.com/)\S*", re.IGNORECASE)
+_EMAIL = re.compile(
+    r"(?<![\w.+@-])(?!RT@)[\w.+-]{0,63}\w@(?!user\b)(?:[\w-]{1,63}\.){1,5}[^\W\d_]{2,24}"
+)
+_MENTION = re.compile(
+    r"@(?!\d{1,2}(?::\d\d)?(?:am|pm)?\b)\w+"  # "@5pm" is a time.
+    r"(?:@\w[\w.-]*\w|(?:[.-]\w+){0,4}\.(?:social|com|org|net|app|io|gov)\b)?"  # Mastodon, Bluesky
+)
+_DIGIT_RUN = re.compile(
+    r"""(?=[\d+(])(?:
+      (?P<not_a_phone>
+        (?: (?:19|20)\d\d[.-]\d\d?[.-]\d\d? | \d\d?[.-]\d\d?[.-](?:19|20)\d\d  # dates
+          | [1-9]\d{0,2}\.\d{4,8}                                            # coordinates
+        )(?![.-]?\d))
+      | \+?(?:\(\d{1,5}\)[ ]?)?\d+(?:(?:[ .-]|[ ]-[ ]|[ ]?\(\d{1,5}\)[ ]?)\d+)*+
+    )""",
+    re.VERBOSE,
+)
+_COUNT_OR_RANGE = re.compile(
+    r"""(?:19|20)\d\d[ -]+(?:19|20)\d\d | [1-9]\d*00[ -]+\d+00
+      | [1-9]\d{0,2}(?:[. ]\d00)?(?:[. ]?000)+""",
+    re.VERBOSE,
+)
+
+_DROPPED = re.compile(rf"(?:\bRT ?)?{MENTION}|{re.escape(LINK)}")
+_HASHTAG = re.compile(r"#\w+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z])|_")
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Han have no spaces: one token a character.
+_EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+_MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981-\u0eff"  # Vowel signs, which \w lacks.
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_TOKEN = re.compile(rf"{_LETTER}+(?:['{_MARKS}]+{_LETTER}+)*[{_MARKS}]*|[{_UNSPACED}{_EMOJI}]")
+
+
+def clean(text: str) -> str:
+    """Decode entities, normalise Unicode and spaces, and mask links and personal details."""
+    if "&" in text:
+        text = html.unescape(_ESCAPED_TWICE.sub("&", text))
+    text = " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).split())
+    text = _LINK.sub(LINK, text)
+    if "@" in text:
+        text = _MENTION.sub(MENTION, _EMAIL.sub(EMAIL, text))
+    return _DIGIT_RUN.sub(_mask_phone, text)
+
+
+def _mask_phone(run: re.Match[str]) -> str:
+    number = run[0]
+    if run["not_a_phone"] or sum(map(str.isdigit, number)) < 7:
+        return number
+    is_money = run.string.endswith(("$", "£", "€"), 0, run.start())
+    return number if is_money or _COUNT_OR_RANGE.fullmatch(number) else PHONE
+
+
+def tokenize(cleaned: str) -> list[str]:
+    """Lower-case words, numbers and emoji of a cleaned post; hashtags split at their humps."""
+    text = _DROPPED.sub(" ", cleaned)
+    if "#" in text:
+        text = _HASHTAG.sub(lambda tag: _CAMEL_HUMP.sub(" ", tag[0]), text)
+    return _TOKEN.findall(text.lower().replace("’", "'"))

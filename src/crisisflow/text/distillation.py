@@ -1,0 +1,76 @@
+"""A static word table from a Hugging Face encoder."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from crisisflow.console import progress
+from crisisflow.errors import InputError, require
+from crisisflow.text.cleaning import tokenize
+from crisisflow.text.word_table import PIECE, WordTable
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MINILM_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+_ENTRIES_AT_ONCE = 512
+
+
+def exact_revision(encoder: str, revision: str | None) -> str | None:
+    """The commit that a hub name points at. A local folder has none."""
+    if Path(encoder).is_dir():
+        return None
+    require("transformers", "encoders")
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(encoder, "config.json", revision=revision)).parent.name
+    except (OSError, ValueError) as error:
+        raise _unavailable(encoder, error) from None
+
+
+def distil(encoder: str, revision: str | None, width: int) -> WordTable:
+    """Run each vocabulary entry through the encoder alone, then keep the main components."""
+    require("transformers", "encoders")
+    import torch
+    from sklearn.decomposition import PCA
+    from transformers import AutoModel, AutoTokenizer
+
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(encoder, revision=revision)
+        network = AutoModel.from_pretrained(encoder, revision=revision).eval()
+    except (OSError, ValueError) as error:
+        raise _unavailable(encoder, error) from None
+    if width > network.config.hidden_size:
+        raise InputError(
+            f"vectors.width: expected at most {network.config.hidden_size}, the width of "
+            f"{encoder}; found {width}."
+        )
+
+    entries = _entries(tokenizer)
+    start, *_, end = tokenizer("a")["input_ids"]
+    inputs = torch.tensor([[start, index, end] for index in entries.values()])
+    with torch.inference_mode():
+        batches = progress(inputs.split(_ENTRIES_AT_ONCE), "Distilling")
+        states = torch.cat([network(batch).last_hidden_state.mean(dim=1) for batch in batches])
+    vectors = PCA(width, svd_solver="full").fit_transform(states.float().numpy().astype(np.float64))
+    return WordTable(list(entries), vectors).rescaled()
+
+
+def _entries(tokenizer: Any) -> dict[str, int]:
+    """Entries that our tokens can be spelt with, however the encoder marks a word's start."""
+    entries: dict[str, int] = {}
+    for token, index in sorted(tokenizer.get_vocab().items(), key=lambda item: item[1]):
+        text = tokenizer.convert_tokens_to_string([token]).strip().removeprefix(PIECE)
+        if tokenize(text) == [text]:
+            starts_word = tokenizer(f"a {text}", add_special_tokens=False)["input_ids"][1:] == [
+                index
+            ]
+            entries.setdefault(text if starts_word else PIECE + text, index)
+    return entries
+
+
+def _unavailable(encoder: str, error: Exception) -> InputError:
+    return InputError(
+        f"Could not load the encoder {encoder!r}: {str(error).splitlines()[0]} "
+        "Give a Hugging Face model's name, or a folder that holds one."
+    )

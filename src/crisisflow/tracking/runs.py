@@ -1,0 +1,136 @@
+"""One MLflow run for each training, found again by the key of what went into it."""
+
+import re
+import shutil
+import subprocess
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import mlflow
+import pandas as pd
+from mlflow.exceptions import MlflowException
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, Schema
+
+from crisisflow.errors import InputError
+from crisisflow.models.contract import Model
+from crisisflow.models.manifest import Manifest
+from crisisflow.tracking.store import tracking_uri, without_credentials
+
+_KEY = "crisisflow.key"
+_NOT_IN_NAMES = re.compile(r"[^\w .-]|\.{2,}")
+_LONGEST_NAME = 240
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """What a run is called and was given. It holds no run id or time, so it can be cached."""
+
+    key: str
+    study: str
+    name: str
+    params: dict[str, Any]
+    tags: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str | None
+    """None where the store has this work already, and then nothing is logged."""
+
+    def metrics(self, values: Mapping[str, Any], step: int | None = None) -> None:
+        if self.id:
+            mlflow.log_metrics(_flat(values), step=step, run_id=self.id)
+
+    def results(self, folder: Path, test_hash: str) -> None:
+        mlflow.log_artifacts(str(folder), "test", run_id=self.id)
+        mlflow.MlflowClient().set_tag(self.id, "test_hash", test_hash)
+
+    def model(self, model: Model[Any], folder: Path) -> None:
+        if not self.id:
+            return
+        versions = Manifest.read(folder).libraries
+        del versions["crisisflow"]  # No package index has it; a stranger could take the name.
+        columns = model.table(model.predict_targets([]))
+        with warnings.catch_warnings():
+            # The signature is given in full, and checking an example would load the model again.
+            warnings.filterwarnings("ignore", ".*input example was not provided")
+            logged = mlflow.pyfunc.log_model(
+                name="model",
+                python_model=str(Path(__file__).with_name("pyfunc.py")),
+                artifacts={"model": str(folder)},
+                signature=_signature(columns),
+                pip_requirements=[f"{name}=={version}" for name, version in versions.items()],
+            )
+        mlflow.set_tag("model_uri", logged.model_uri)
+
+
+def _signature(columns: pd.DataFrame) -> ModelSignature:
+    """The input is unnamed, so that a list of strings passes as well as a one-column table."""
+    outputs = [
+        ColSpec("double" if t.kind == "f" else "string", n) for n, t in columns.dtypes.items()
+    ]
+    return ModelSignature(Schema([ColSpec("string")]), Schema(outputs))
+
+
+@contextmanager
+def training_run(record: RunRecord) -> Iterator[Run]:
+    """A new run, which ends as failed if the block does. Finished work is not logged twice."""
+    experiment, earlier = _find(record)
+    if "FINISHED" in earlier.values():
+        yield Run(None)
+        return
+    for run_id in (run_id for run_id, status in earlier.items() if status == "RUNNING"):
+        mlflow.MlflowClient().set_terminated(run_id, "KILLED")  # Its process died unannounced.
+    tags = {_KEY: record.key, **record.tags, **_git_tags()}
+    with mlflow.start_run(experiment_id=experiment, run_name=record.name, tags=tags) as run:
+        mlflow.log_params(_flat(record.params))
+        yield Run(run.info.run_id)
+
+
+@contextmanager
+def finished_run(record: RunRecord) -> Iterator[Run]:
+    """The run that `training_run` finished, to add to. It is marked failed if the block fails."""
+    run_id = next(run for run, status in _find(record)[1].items() if status == "FINISHED")
+    try:
+        yield Run(run_id)
+    except Exception:
+        mlflow.MlflowClient().set_terminated(run_id, "FAILED")
+        raise
+
+
+def _find(record: RunRecord) -> tuple[str, dict[str, str]]:
+    """The study's experiment, and the status of each of its runs with this key."""
+    uri = tracking_uri()
+    try:
+        mlflow.set_tracking_uri(uri)
+        experiment = mlflow.set_experiment(f"crisisflow-{record.study}").experiment_id
+        runs = mlflow.MlflowClient().search_runs([experiment], f"tags.`{_KEY}` = '{record.key}'")
+    except MlflowException as error:
+        message = without_credentials(f"Could not use the MLflow store {uri}: {error.message}")
+        raise InputError(f"{message}\nCheck MLFLOW_TRACKING_URI.") from None
+    return experiment, {run.info.run_id: run.info.status for run in runs}
+
+
+def _git_tags() -> dict[str, str]:
+    """MLflow would name the repository that holds the `crisisflow` script, not the study's."""
+    command = ["git", "describe", "--always", "--abbrev=40", "--exclude=*", "--dirty"]
+    found = subprocess.run(command, capture_output=True, text=True) if shutil.which("git") else None
+    commit, _, dirty = (found.stdout.strip() if found else "").partition("-")
+    return {"mlflow.source.git.commit": commit, "git_dirty": str(bool(dirty)).lower()}
+
+
+def _flat(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested keys joined by dots, in the characters that MLflow allows, and still distinct."""
+    flat: dict[str, Any] = {}
+    for key, value in pd.json_normalize(dict(values)).astype(object).iloc[0].items():
+        name = _NOT_IN_NAMES.sub("_", key)[:_LONGEST_NAME]
+        while name in flat:
+            name += "_"
+        if value is not None:
+            flat[name] = value
+    return flat
