@@ -60,7 +60,7 @@ def _excel(path: Path, text_column: str) -> Table:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 _check_size(path, sum(entry.file_size for entry in archive.infolist()))
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
             sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is not a readable workbook ({error}). Save it again.") from None

@@ -45,7 +45,7 @@ def score(
 
 
 def _roc(target: Target, truth: Flags, probabilities: Probabilities) -> dict[str, Any] | None:
-    """True-positive rates at even false-positive rates: of the rarer of two classes, or the mean."""
+    """Recall at even false-positive rates: of the rarer of two classes, or the mean of more."""
     support = truth.sum(axis=0)
     classes = np.flatnonzero((support > 0) & (support < len(truth)))
     if not classes.size:

@@ -41,8 +41,8 @@ def _fold(fold: str, results: Sequence[Result]) -> Iterator[str]:
         f"Split method: {split['method']}. Posts in {tally(split['rows'])}. "
         f"Dropped: {tally(split['dropped'])}."
     )
-    if split["leaked_rows"]:
-        yield f"**Scores are inflated: {split['leaked_rows']:,} test posts have a twin in training.**"
+    if leaked := split["leaked_rows"]:
+        yield f"**Leakage: {leaked:,} test posts have a twin in training.**"
     else:
         yield "No test post has a twin in training."
     for index, target in enumerate(results[0]["targets"]):

@@ -17,12 +17,21 @@ _GUARDED = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _PLAIN_WORD = re.compile(r"([\"'“(]*)([a-z]{4,}|[A-Z][a-z]{3,})([\"'”).,;:!?…]*)")
+# The neighbour of such a word is often its opposite: "above" for "below".
+_FUNCTION_WORD = re.compile(
+    """about|above|after|again|against|also|been|before|behind|being|below|between|both|could|does
+    |down|during|each|from|have|here|hers|inside|into|just|least|less|more|most|much|must|only|onto
+    |outside|over|should|since|some|such|than|that|their|them|then|there|these|they|this|those
+    |under|until|very|were|what|when|where|which|while|will|with|would|your""",
+    re.VERBOSE,
+)
 
 Edit = Callable[[list[str], list[int], int, Synonyms, random.Random], None]
 
 
 def replaceable_words(text: str) -> list[str]:
-    return [match[2].lower() for word in text.split() if (match := _PLAIN_WORD.fullmatch(word))]
+    words = (match[2].lower() for word in text.split() if (match := _PLAIN_WORD.fullmatch(word)))
+    return [word for word in words if not _FUNCTION_WORD.fullmatch(word)]
 
 
 def safe_synonyms(synonyms: Synonyms) -> Synonyms:

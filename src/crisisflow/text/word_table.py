@@ -32,7 +32,7 @@ class WordTable:
 
     def __init__(self, words: Sequence[str], vectors: NDArray[np.floating[Any]]) -> None:
         self.words = list(words)
-        self.vectors = vectors.astype(np.float16)
+        self.vectors = np.ascontiguousarray(vectors, np.float16)
         self._ids = {word: index + _RESERVED for index, word in enumerate(words)}
         self._spell = lru_cache(maxsize=2**17)(self._spell_once)
 
@@ -42,8 +42,7 @@ class WordTable:
         return cls(unpack_words(arrays["words"]), arrays["vectors"])
 
     def save(self, path: Path) -> None:
-        arrays = {"words": pack_words(self.words), "vectors": np.ascontiguousarray(self.vectors)}
-        save_file(arrays, path)
+        save_file({"words": pack_words(self.words), "vectors": self.vectors}, path)
 
     def rescaled(self) -> Self:
         """At one fixed spread, so that one learning rate suits vectors from any source."""

@@ -14,6 +14,7 @@ from crisisflow.models.class_weights import answer_weights
 from crisisflow.models.contract import OnEpoch
 from crisisflow.models.neural.batches import Encoded, length_batches, padded
 from crisisflow.models.neural.settings import NetworkSettings
+from crisisflow.models.neural.steps import Step, training_step
 
 _PREDICTION_BATCH = 256
 
@@ -37,11 +38,10 @@ def _cross_entropy(weights: Any, log_probabilities: Any) -> Any:
     return -ops.sum(weights * log_probabilities, axis=(1, 2))
 
 
-def infer(network: keras.Model, posts: Encoded) -> Array:
-    outputs = np.empty((len(posts), *network.output_shape[1:]))
-    for rows in length_batches(posts, _PREDICTION_BATCH):
-        outputs[rows] = network.predict_on_batch(padded(posts, rows))
-    return outputs
+def infer(predict: Step, posts: Encoded) -> Array:
+    batches = length_batches(posts, _PREDICTION_BATCH)
+    outputs = np.concatenate([np.asarray(predict(padded(posts, rows))) for rows in batches])
+    return outputs[np.argsort(np.concatenate(batches))].astype(np.float64)
 
 
 def per_target(outputs: Array, targets: list[Target]) -> list[Array]:
@@ -52,6 +52,7 @@ def per_target(outputs: Array, targets: list[Target]) -> list[Array]:
 
 def train_network(
     network: keras.Model,
+    predict: Step,
     train: tuple[Encoded, Posts],
     validation: tuple[Encoded, Posts],
     settings: NetworkSettings,
@@ -62,21 +63,23 @@ def train_network(
     (inputs, posts), (held_out, held_out_posts) = train, validation
     weights = _weights(posts, settings.class_weights)
     held_out_weights = _weights(held_out_posts, settings.class_weights)
+    # The loss on a class that training lacks can only rise, and would stop training at once.
+    held_out_weights *= weights.any(axis=0)
     # Validation, and the model that is kept, see a running average of the weights, which is
     # steadier than wherever the last batch left them. It spans at most about an epoch.
     momentum = min(settings.averaging, max(0, 1 - 2 * settings.batch_size / len(inputs)))
     adam = keras.optimizers.Adam(settings.learning_rate, use_ema=True, ema_momentum=momentum)
     network.compile(adam, _cross_entropy, jit_compile=False)  # XLA would compile for each length.
+    step = training_step(network)
     rng = np.random.default_rng(seed)
     best_loss, best_epoch, best = np.inf, 0, None
     for epoch in range(1, settings.epochs + 1):
         loss = 0.0
         for rows in progress(length_batches(inputs, settings.batch_size, rng), f"Epoch {epoch}"):
-            network.reset_metrics()
-            loss += len(rows) * float(network.train_on_batch(padded(inputs, rows), weights[rows]))
+            loss += len(rows) * float(step(padded(inputs, rows), weights[rows]))
         latest = network.get_weights()
         adam.finalize_variable_values(network.trainable_weights)
-        outputs = infer(network, held_out)
+        outputs = infer(predict, held_out)
         held_out_loss = float(-(held_out_weights * outputs).sum() / len(held_out))
         if not np.isfinite(loss + held_out_loss):
             raise InputError(f"Training diverged in epoch {epoch}. Lower `learning_rate`.")

@@ -46,17 +46,20 @@ class NetworkModel(Model[S]):
         from crisisflow.models.neural.loop import train_network
 
         parts = [(self._encode(posts.texts), posts) for posts in (train, validation)]
-        train_network(self._network, parts[0], parts[1], self.settings, seed, on_epoch)
+        train_network(self._network, self._step, parts[0], parts[1], self.settings, seed, on_epoch)
 
     def _build(self, table: WordTable, seed: int | None = None) -> None:
         require("keras", "neural")
         import keras
 
         from crisisflow.models.neural.loop import output_layers
+        from crisisflow.models.neural.steps import prediction_step
 
         # About the masks that recurrent layers put out. Ours is handed to each layer by name.
         warnings.filterwarnings("ignore", "Layer .* does not support masking")
         if seed is not None:
+            # Layers are numbered through the process, and TensorFlow sums in order of name.
+            keras.backend.clear_session(free_memory=False)
             keras.utils.set_random_seed(seed)
         matrix = table.matrix()
         ids = keras.Input((None,), dtype="int32")
@@ -68,6 +71,7 @@ class NetworkModel(Model[S]):
         vectors = keras.ops.where(keras.ops.expand_dims(mask, -1), lookup(ids), 0.0)
         self._table = table
         self._network = keras.Model(ids, output_layers(self._features(vectors, mask), self.targets))
+        self._step = prediction_step(self._network)
 
     def _encode(self, texts: list[str]) -> Encoded:
         longest = self.settings.max_tokens
@@ -76,7 +80,7 @@ class NetworkModel(Model[S]):
     def _predict(self, texts: list[str]) -> list[Probabilities]:
         from crisisflow.models.neural.loop import infer, per_target
 
-        return per_target(infer(self._network, self._encode(texts)), self.targets)
+        return per_target(infer(self._step, self._encode(texts)), self.targets)
 
     def parameter_counts(self) -> dict[str, int]:
         trainable = sum(weight.size for weight in self._trained().values())

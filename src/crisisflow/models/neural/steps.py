@@ -1,0 +1,39 @@
+"""A network's work on one batch, compiled once for batches of every shape."""
+
+from collections.abc import Callable
+from typing import Any
+
+import keras
+
+Step = Callable[..., Any]
+
+_ON_TENSORFLOW = keras.backend.backend() == "tensorflow"
+
+
+def prediction_step(network: keras.Model) -> Step:
+    """From ids to outputs."""
+    if not _ON_TENSORFLOW:
+        return network.predict_on_batch
+    return _traced(lambda ids: network(ids, training=False), network.input)
+
+
+def training_step(network: keras.Model) -> Step:
+    """From ids and answers to the batch's loss, with the weights updated."""
+    network.optimizer.build(network.trainable_weights)
+
+    def step(ids: Any, answers: Any) -> Any:
+        network.reset_metrics()
+        if not _ON_TENSORFLOW:
+            return network.train_on_batch(ids, answers)
+        return network.train_step((ids, answers))["loss"]
+
+    return _traced(step, network.input, network.output) if _ON_TENSORFLOW else step
+
+
+def _traced(function: Step, *like: Any) -> Step:
+    # Left to itself, Keras traces again for each of the first few shapes. That takes seconds, and
+    # the traces round differently, so a prediction would depend on those made before it.
+    import tensorflow as tf
+
+    signature = [tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in like]
+    return tf.function(function, input_signature=signature, autograph=False)

@@ -1,0 +1,75 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from crisisflow.cli import ENVIRONMENT
+from crisisflow.data.source import DataSettings, load_posts
+from crisisflow.data.splits import SplitSettings, split_posts
+from crisisflow.text.cleaning import tokenize
+from crisisflow.text.word_table import BUNDLED, WordTable
+
+ROOT = Path(__file__).parents[1]
+REAL_DATA = Path(os.environ.get("CRISISFLOW_DATA") or ROOT.parent / "shared" / "data").resolve()
+
+os.environ.update(ENVIRONMENT, HF_HUB_OFFLINE="1", NO_PROXY="127.0.0.1")
+for name in ("CRISISFLOW_DATA", "MLFLOW_TRACKING_URI"):
+    os.environ.pop(name, None)
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def checkout():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    return REAL_DATA
+
+
+@pytest.fixture(scope="session")
+def sample_file():
+    return DataSettings().files()[0]
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return load_posts(DataSettings()).posts
+
+
+@pytest.fixture(scope="session")
+def three_targets():
+    """The sample with a binary, a multi-class and a multi-label target, split."""
+    posts = load_posts(DataSettings(targets=["label", "hazard", "needs"])).posts
+    return split_posts(posts, SplitSettings())
+
+
+@pytest.fixture(scope="session")
+def small_vectors(tmp_path_factory, sample):
+    """A GloVe file of the sample's words, which keeps test models small."""
+    table = WordTable.load(BUNDLED)
+    words = {word for text in sample.texts for word in tokenize(text)}
+    path = tmp_path_factory.mktemp("vectors") / "glove.txt"
+    rows = zip(table.words, table.vectors, strict=True)
+    lines = [" ".join([word, *map(str, row[:48])]) for word, row in rows if word in words]
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run `crisisflow` in a new process."""
+
+    def run(*arguments, cwd=None, status=0):
+        command = [sys.executable, "-m", "crisisflow", *map(str, arguments)]
+        result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+        assert result.returncode == status, result.stderr
+        assert "Traceback" not in result.stderr
+        return result
+
+    return run

@@ -1,0 +1,89 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import crisisflow
+from crisisflow import InputError
+from crisisflow.files import read_json
+from crisisflow.models.registry import model_names
+
+STORED = Path(__file__).with_name("format-1")
+
+
+@pytest.fixture(scope="module")
+def model(fit, three_targets):
+    return fit("svm", three_targets.train, three_targets.validation)
+
+
+@pytest.fixture
+def folder(model, tmp_path):
+    model.save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def edit(path, change):
+    path.write_bytes(change(path.read_bytes()))
+
+
+DAMAGE = {
+    "no model.json": lambda f: (f / "model.json").unlink(),
+    "model.json is unreadable": lambda f: edit(f / "model.json", lambda b: b[:50]),
+    "model.json has changed": lambda f: edit(f / "model.json", lambda b: b.replace(b"food", b"x")),
+    "weights.safetensors is missing": lambda f: (f / "weights.safetensors").unlink(),
+    "weights.safetensors has changed": lambda f: edit(f / "weights.safetensors", lambda b: b[:-1]),
+    "format 2.*Upgrade": lambda f: (f / "model.json").write_text(json.dumps({"format_version": 2})),
+}
+
+
+@pytest.mark.parametrize("message", DAMAGE)
+def test_damage_is_named(folder, message):
+    DAMAGE[message](folder)
+    with pytest.raises(InputError, match=message):
+        crisisflow.load(folder)
+
+
+def test_a_model_replaces_a_model_but_nothing_else(model, folder):
+    model.save(folder)
+    (folder / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="not just a saved model"):
+        model.save(folder)
+    assert (folder / "notes.txt").read_text() == "mine"
+
+
+def test_an_interrupted_save_leaves_the_earlier_model(model, folder, monkeypatch):
+    def interrupted(draft):
+        (draft / "weights.safetensors").write_bytes(b"half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(model, "_save", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        model.save(folder)
+    assert list(folder.parent.iterdir()) == [folder]
+    assert crisisflow.load(folder).labels == model.labels
+
+
+@pytest.mark.parametrize("texts", ["one post", ["fine", None], ["a" * 100_001]], ids=range(3))
+def test_anything_but_a_list_of_posts_is_refused(model, texts):
+    with pytest.raises(InputError, match="Expected"):
+        model.predict(texts)
+
+
+@pytest.mark.parametrize("name", ["svm", "cnn-bigru-attention"])
+def test_models_stored_in_format_1_still_predict_what_they_did(name):
+    expected = read_json(STORED / "expected.json")
+    found = crisisflow.load(STORED / name).predict_proba(expected["texts"])
+    assert found[:, 0] == pytest.approx(expected[name], abs=1e-5)
+
+
+def test_another_package_can_add_a_model(tmp_path, monkeypatch, fit, three_targets):
+    (tmp_path / "mine.py").write_text(
+        "from crisisflow.models.linear import Svm\nclass Mine(Svm):\n    name = 'mine'\n"
+    )
+    (info := tmp_path / "mine-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: mine\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[crisisflow.models]\nmine = mine:Mine\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "mine" in model_names()
+    fit("mine", three_targets.train, three_targets.validation).save(tmp_path / "model")
+    assert type(crisisflow.load(tmp_path / "model")).__name__ == "Mine"

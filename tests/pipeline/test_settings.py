@@ -1,0 +1,123 @@
+import pytest
+from dvc.repo import Repo
+from pydantic import BaseModel
+
+from crisisflow.errors import InputError
+from crisisflow.files import folder_hashes
+from crisisflow.settings import parse_yaml
+from crisisflow.study.expansion import expand
+from crisisflow.study.project import init_project, plan_study
+from crisisflow.study.settings import read_study
+
+WIDE = """
+folds:
+  grouped:
+  unseen: {split: {method: event}, augment: {factor: 1}}
+variants:
+  svm:
+  narrow: {model: cnn, filters: 8}
+seeds: [1, 2]
+"""
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    init_project(tmp_path / "study")
+    monkeypatch.chdir(tmp_path / "study")
+    return tmp_path / "study"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "test_size:",
+            "test_sise:",
+            "split: Unknown setting 'test_sise'. Did you mean 'test_size'",
+        ),
+        ("method: grouped", "method: group", "split.method: .*'grouped', 'event'.*found 'group'"),
+        ("test_size: 0.2", "test_size: 20", "split.test_size: .*less than 1; found 20"),
+        ("units:", "unit:", "variants.cnn-bigru-attention: .*Choose from: .*units"),
+        ("source: bundled", "source: glove", "cnn-bigru-attention.vectors.source: .*'word2vec'"),
+        ("  svm:", "  smv:", "variants.smv: Unknown model 'smv'.*naive-bayes"),
+        ("  svm:", "  a;b:", "letters, digits"),
+        ("source: sample", "source: kagle", "Did you mean 'kaggle'"),
+        ("source: sample", "source: nowhere.csv", "nowhere.csv, which is not there"),
+        ("targets: []", "targets: [hazzard]", "Did you mean 'hazard'"),
+        ("main: {}", "main: {split: {seed: -1}}", "folds.main.split.seed"),
+        ("seeds: [42]", "seeds: [42, 42]", "Two steps would be named"),
+        ("seeds: [42]", "seeds: [42]\nseeds: [1]", "duplicate key"),
+    ],
+)
+def test_a_mistake_stops_the_run_before_any_work(project, old, new, message):
+    settings = project / "params.yaml"
+    settings.write_text(settings.read_text().replace(old, new, 1))
+    with pytest.raises(InputError, match=message):
+        plan_study(None)
+    assert not folder_hashes(project / "outputs")
+
+
+def test_params_yaml_shows_every_setting_at_its_default(checkout):
+    study, written = read_study(checkout / "params.yaml"), parse_yaml(checkout / "params.yaml")
+    assert list(study.variants) == ["svm", "cnn-bigru-attention"]
+    sections: list[tuple[BaseModel, dict]] = [
+        (study.data, written["data"]),
+        (study.folds["main"].split, written["split"]),
+        (study.folds["main"].augment, written["augment"]),
+        *((model.settings, written["variants"][name]) for name, model in study.variants.items()),
+    ]
+    for settings, keys in sections:
+        assert keys == type(settings)().model_dump(mode="json")
+
+
+def test_the_shipped_experiments_are_valid(checkout):
+    studies = [read_study(path) for path in (checkout / "experiments").glob("*.yaml")]
+    assert "attention-hybrids" in [study.name for study in studies]
+
+
+@pytest.mark.parametrize("experiment", [None, "wide"])
+def test_dvc_runs_exactly_the_expansion(project, experiment):
+    settings = project / ("experiments/wide.yaml" if experiment else "params.yaml")
+    settings.write_text(WIDE)
+    pipeline = plan_study(experiment)
+    steps = expand(read_study(settings))
+    assert len(steps) == 1 + 2 * (2 + 2 * (1 + 2 * 2)) + 1
+
+    def name(stage):
+        return stage.name.replace("@", "/")
+
+    with Repo(project) as repo:
+        graph = repo.index.graph
+        stages = [stage for stage in graph if stage.relpath == str(pipeline)]
+        found = {name(stage): {name(parent) for parent in graph[stage]} for stage in stages}
+    assert found == {"plan": set()} | {step.name: {"plan", *step.inputs} for step in steps}
+
+
+def test_a_step_file_changes_only_with_what_the_step_uses(project, monkeypatch):
+    def plan(text):
+        (project / "params.yaml").write_text(text)
+        plan_study(None)
+        hashes = folder_hashes(project / "outputs/plan").items()
+        return {item for item in hashes if not item[0].startswith("watched")}
+
+    def changed(text):
+        return {name.removesuffix(".json") for name, _ in plan(text) - before}
+
+    before = plan(WIDE)
+    trained = {f"train/{fold}-narrow-{seed}" for fold in ("grouped", "unseen") for seed in (1, 2)}
+    assert changed(WIDE.replace("filters: 8", "filters: 9")) == trained
+    assert changed(WIDE.replace("filters: 8", "filters: 8, units: 128")) == set()
+    assert changed(WIDE.replace("filters: 8", "filters: 8, vectors: {source: word2vec}")) == {
+        *trained,
+        "embed/grouped-narrow",
+        "embed/unseen-narrow",
+    }
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///other.db")
+    assert {name.split("/")[0] for name in changed(WIDE)} == {"evaluate"}
+
+
+def test_init_overwrites_nothing(project):
+    (project / "params.yaml").write_text("mine")
+    with pytest.raises(InputError, match="exists already"):
+        init_project(project)
+    assert (project / "params.yaml").read_text() == "mine"

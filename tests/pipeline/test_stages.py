@@ -1,0 +1,149 @@
+"""The stages, called as functions, and what they log."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import mlflow
+import pandas as pd
+import pytest
+
+import crisisflow
+from crisisflow.data.posts import Posts
+from crisisflow.errors import InputError
+from crisisflow.files import folder_hashes, read_json
+from crisisflow.models.linear import Svm
+from crisisflow.stages import run_stage
+from crisisflow.study.expansion import expand
+from crisisflow.study.settings import read_study
+
+STUDY = """
+name: test
+data: {targets: [label, hazard, needs]}
+variants:
+  svm: {augmented: true}
+  hybrid:
+    {model: cnn-bigru-attention, filters: 8, units: 4, epochs: 2, vectors: {source: word2vec}}
+"""
+SVM, HYBRID = "main-svm-42", "main-hybrid-42"
+
+
+def run_steps(*prefixes, work=Path("out")):
+    for step in expand(read_study(Path("study.yaml"))):
+        if step.name.startswith(prefixes):
+            shutil.rmtree(work / step.name, ignore_errors=True)
+            inputs = ["evaluate"] if step.stage == "report" else step.inputs
+            run_stage(step.stage, step.settings, [work / name for name in inputs], work / step.name)
+
+
+def runs():
+    return mlflow.search_runs(experiment_names=["crisisflow-test"], output_format="list")
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stages")
+    (folder / "study.yaml").write_text(STUDY)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        subprocess.run([*git, *command], cwd=folder, check=True, capture_output=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        run_steps("")
+    return folder
+
+
+@pytest.fixture
+def study(finished, tmp_path, monkeypatch):
+    """A copy of the finished study, to change at will."""
+    monkeypatch.chdir(shutil.copytree(finished, tmp_path / "study"))
+    # Whatever MLflow's own process-wide setting is, it must not outlive the test.
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{Path('mlflow.db').resolve()}")
+    mlflow.set_tracking_uri(f"sqlite:///{Path('mlflow.db').resolve()}")
+
+
+def test_the_test_posts_cannot_change_the_trained_models(study, finished):
+    path = Path("out/split/main/test.parquet")
+    test = Posts.read(path)
+    changed = {"text": [f"zebra quake {row}" for row in range(len(test))]}
+    for target in test.targets:
+        flags = test.flags(target)
+        shifted = flags[:, [-1, *range(len(target.labels) - 1)]] if target.exclusive else ~flags
+        changed[target.column] = target.names(shifted)
+    test.assign(**changed).write(path)
+
+    run_steps("augment", "embed", "train", "evaluate")
+    assert folder_hashes(Path("out/train")) == folder_hashes(finished / "out/train")
+    for name in (SVM, HYBRID):
+        scores = f"out/evaluate/{name}/scores.json"
+        assert read_json(Path(scores))["summary"] != read_json(finished / scores)["summary"]
+    assert len(runs()) == 2, "the same work is logged once"
+
+
+def test_every_test_prediction_is_kept_and_gives_the_reported_score(finished):
+    kept = pd.read_csv(finished / f"out/report/runs/{SVM}/predictions.csv")
+    test = Posts.read(finished / "out/split/main/test.parquet")
+    assert kept["id"].tolist() == test.frame["id"].tolist()
+    reported = read_json(finished / f"out/report/metrics/{SVM}.json")["hazard.accuracy"]
+    assert reported == (kept["hazard.label"] == kept["hazard.predicted"]).mean()
+    summary = (finished / "out/report/summary.md").read_text()
+    assert f"| svm · seed 42 | {reported:.3f} |" in summary
+    assert "model-written and model-labelled" in summary
+
+
+def test_a_run_holds_its_settings_curves_scores_and_lineage(study):
+    run = next(run for run in runs() if run.info.run_name == "hybrid · seed 42")
+    scores = read_json(Path(f"out/evaluate/{HYBRID}/scores.json"))
+    commit = subprocess.check_output(["git", "rev-parse", "HEAD"], text=True).strip()
+    params, metrics, tags = run.data.params, run.data.metrics, run.data.tags
+    assert run.info.status == "FINISHED"
+    assert {"units": "4", "dropout": "0.5", "split.method": "grouped"}.items() <= params.items()
+    assert metrics["test.label.macro_f1"] == scores["summary"]["label.macro_f1"]
+    assert metrics["test_class.needs.water.support"] > 0
+    assert metrics["parameters.trainable"] == scores["parameters"]["trainable"]
+    assert metrics["seconds.train"] > metrics["seconds.test"] > 0
+    assert tags["mlflow.source.git.commit"] == commit
+    assert tags["test_hash"] == Posts.read(Path("out/split/main/test.parquet")).content_hash()
+    assert tags["train_hash"] == Posts.read(Path("out/augment/main/train.parquet")).content_hash()
+    curve = mlflow.MlflowClient().get_metric_history(run.info.run_id, "epoch.validation_loss")
+    assert [point.value for point in curve] == [e["validation_loss"] for e in scores["history"]]
+
+
+def test_mlflow_models_predict_from_raw_text_what_the_saved_ones_do(study):
+    texts = ["RT @desk: the river is over the bridge, call 555-0142", "this album is fire"]
+    for run in runs():
+        saved = crisisflow.load(f"out/train/main-{run.data.tags['variant']}-42/model")
+        expected = saved.table(saved.predict_targets(texts))
+        logged = mlflow.pyfunc.load_model(f"runs:/{run.info.run_id}/model")
+        assert logged.metadata.signature.outputs.input_names() == list(expected)
+        for given in (texts, pd.DataFrame({"text": texts}), pd.Series(texts)):
+            assert logged.predict(given).equals(expected)
+
+
+@pytest.mark.parametrize("error", [RuntimeError, KeyboardInterrupt])
+def test_a_failed_run_is_marked_and_leaves_no_output(study, monkeypatch, error):
+    def fail(self, folder):
+        raise error
+
+    Path("study.yaml").write_text(STUDY.replace("augmented: true", "c: 3"))
+    with monkeypatch.context() as patch:
+        patch.setattr(Svm, "_save", fail)
+        with pytest.raises(error):
+            run_steps(f"train/{SVM}")
+    assert [path.name for path in Path("out/train").iterdir()] == [HYBRID]
+    run_steps(f"train/{SVM}")
+    again = [run.info.status for run in runs() if run.data.params.get("c") == "3.0"]
+    assert sorted(again) == ["FAILED", "FINISHED"]
+
+
+def test_a_new_store_gets_the_cached_training_too(study, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{Path('other.db').resolve()}")
+    run_steps(f"evaluate/{HYBRID}")
+    (run,) = runs()
+    assert {"epoch.loss", "test.label.accuracy"} <= set(run.data.metrics)
+    assert len(mlflow.pyfunc.load_model(run.data.tags["model_uri"]).predict(["flood"])) == 1
+
+
+def test_a_stage_names_the_folders_that_it_reads(study):
+    with pytest.raises(InputError, match=r"reads these folders: split, trained.*nowhere \(missing"):
+        run_stage("evaluate", {}, [Path("out/split/main"), Path("nowhere")], Path("new"))
