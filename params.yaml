@@ -57,11 +57,13 @@ variants:                    # a name, then settings; add `model: NAME` if the n
     filters: 128             # of the convolution
     kernel_size: 3           # its width, in tokens
     units: 128               # of the GRU, in each direction
-    input_dropout: 0.3       # on the word vectors
+    word_dropout: 0.2        # share of a post's tokens hidden in training
+    input_dropout: 0.5       # on the word vectors
     dropout: 0.5             # before the output
     max_tokens: 100          # the rest of a longer post is not read
     batch_size: 64
     learning_rate: 0.001     # of Adam
+    averaging: 0.99          # momentum of the running average of weights that is kept; 0: none
     epochs: 20               # at most
     patience: 3              # stop after this many epochs with no better validation loss
     class_weights: true

@@ -9,6 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import safetensors.numpy
+
 from crisisflow.errors import InputError
 
 
@@ -74,6 +76,11 @@ def files_under(folder: Path) -> list[Path]:
 
 def folder_hashes(folder: Path) -> dict[str, str]:
     return {path.relative_to(folder).as_posix(): file_hash(path) for path in files_under(folder)}
+
+
+def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
+    # Not `save_file`, which ignores the umask and leaves the file readable by its owner alone.
+    path.write_bytes(safetensors.numpy.save(arrays))
 
 
 def read_json(path: Path) -> Any:

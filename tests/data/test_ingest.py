@@ -42,8 +42,8 @@ def test_repeated_and_missing_ids_become_unique(ingest):
 
 
 def test_spellings_of_one_label_are_one_class(ingest):
-    result = ingest("text,label\na,Flood\nb,Flood\nc,FLOOD.\nd, 1\ne,1.0\nf,none\n")
-    assert answers(result) == ["Flood", "Flood", "Flood", "1", "1", "none"]
+    result = ingest("text,label\na,Flood\nb,Flood\nc,FLOOD.\nd, 1\ne,1.0\nf,1.0E+00\ng,none\n")
+    assert answers(result) == ["Flood", "Flood", "Flood", "1", "1", "1", "none"]
     assert result.posts.targets[0].kind == "multi-class"
 
 

@@ -98,6 +98,11 @@ def test_long_ids_beside_gaps_stay_exact(tmp_path):
     assert read_table(tmp_path / "posts.parquet", "text").strings("id") == table.strings("id")
 
 
+def test_a_json_array_reads_like_json_lines(tmp_path):
+    records = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+    assert rows_of(read(tmp_path, json.dumps(records, indent=2), "posts.json")) == ROWS
+
+
 def test_excel_finds_the_sheet_with_the_posts(tmp_path):
     with Workbook(tmp_path / "posts.xlsx") as book:
         book.add_worksheet().write_row(0, 0, ["Notes"])

@@ -10,6 +10,7 @@ def fit(tmp_path_factory, small_vectors):
         "vectors": {"source": "file", "path": small_vectors},
         "filters": 16,
         "units": 8,
+        "input_dropout": 0.1,
         "epochs": 8,
         "learning_rate": 0.02,
         "batch_size": 32,

@@ -43,6 +43,10 @@ def test_damage_is_named(folder, message):
         crisisflow.load(folder)
 
 
+def test_weights_are_as_readable_as_any_other_file(folder):
+    assert len({path.stat().st_mode for path in folder.iterdir()}) == 1
+
+
 def test_a_model_replaces_a_model_but_nothing_else(model, folder):
     model.save(folder)
     (folder / "notes.txt").write_text("mine")

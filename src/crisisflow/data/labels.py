@@ -16,7 +16,7 @@ from crisisflow.settings import Settings
 MOST_LABELS = 1000
 _BLANKS = {"", "n/a", "na", "#n/a", "nan", "null"}
 _YES, _NO = {"1", "true", "yes", "y", "x"}, {"0", "false", "no", "n"}
-_WHOLE_NUMBER = re.compile(r"(?<=^\d)[.,]0+$|(?<=^[\d-]\d)[.,]0+$")
+_WHOLE_NUMBER = re.compile(r"-?\d{1,9}(?:\.0+|,00?|(?:\.\d+)?[eE]\+0?\d)")
 
 
 class TargetSettings(Settings):
@@ -40,7 +40,9 @@ class TargetSettings(Settings):
 
 
 def tidy(cell: Any) -> str:
-    return _WHOLE_NUMBER.sub("", " ".join(unicodedata.normalize("NFKC", cell_text(cell)).split()))
+    """With plain letters and single spaces, and a whole number without a spreadsheet's `.0`."""
+    text = " ".join(unicodedata.normalize("NFKC", cell_text(cell)).split())
+    return cell_text(float(text.replace(",", "."))) if _WHOLE_NUMBER.fullmatch(text) else text
 
 
 def _key(label: str) -> str:

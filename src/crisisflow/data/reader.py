@@ -60,8 +60,11 @@ def _excel(path: Path, text_column: str) -> Table:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 _check_size(path, sum(entry.file_size for entry in archive.infolist()))
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
-            sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+                for name in book.sheet_names
+            }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is not a readable workbook ({error}). Save it again.") from None
     with_posts = [name for name, rows in sheets.items() if find_header(rows, text_column)[0]]
@@ -106,22 +109,24 @@ def _from_grid(rows: Grid, text_column: str, source: str) -> Table:
     return Table(source, frame, +skipped)
 
 
-def _json_lines(path: Path, _: str) -> Table:
+def _json(path: Path, _: str) -> Table:
+    text = _text(path)
+    is_array = text.lstrip().startswith("[")
     records, skipped = [], Counter[str]()
-    for number, line in enumerate(io.StringIO(_text(path), newline=None), 1):
+    for number, line in enumerate([text] if is_array else io.StringIO(text, newline=None), 1):
         if not line.strip():
             skipped["empty row"] += 1
             continue
         try:
-            record = json.loads(line)
+            found = json.loads(line) if is_array else [json.loads(line)]
         except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
+            found = [None]
+        if not all(isinstance(record, dict) for record in found):
             raise InputError(
-                f"{path}, line {number}: expected one JSON object a line, found "
-                f"{line.strip()[:60]!r}. Mend or remove that line."
+                f"{path}, line {number}: expected one JSON object a line, or one array of objects; "
+                f"found {line.strip()[:60]!r}. Mend the JSON that starts there."
             )
-        records.append(record)
+        records += found
     # As objects, or a column with a gap would turn long ids into floats.
     return Table(str(path), pd.DataFrame(records, dtype=object), skipped)
 
@@ -136,7 +141,7 @@ def _parquet(path: Path, _: str) -> Table:
 
 _READERS = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], _delimited),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], _json_lines),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], _json),
     **dict.fromkeys([".parquet", ".pq"], _parquet),
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _excel),
 }

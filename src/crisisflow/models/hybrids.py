@@ -20,8 +20,8 @@ class HybridSettings(NetworkSettings):
     filters: int = Field(128, ge=1, le=4096)
     kernel_size: int = Field(3, ge=1, le=32)
     units: int = Field(128, ge=1, le=4096)
-    word_dropout: float = Field(0.0, ge=0, lt=1)
-    input_dropout: float = Field(0.3, ge=0, lt=1)
+    word_dropout: float = Field(0.2, ge=0, lt=1)
+    input_dropout: float = Field(0.5, ge=0, lt=1)
     dropout: float = Field(0.5, ge=0, lt=1)
 
 
@@ -57,7 +57,8 @@ class Hybrid(NetworkModel[HybridSettings]):
     def search_space(cls, trial: BaseTrial) -> dict[str, Any]:
         space: dict[str, Any] = {
             "learning_rate": trial.suggest_float("learning_rate", 2e-4, 5e-3, log=True),
-            "input_dropout": trial.suggest_float("input_dropout", 0, 0.5),
+            "input_dropout": trial.suggest_float("input_dropout", 0.1, 0.6),
+            "word_dropout": trial.suggest_float("word_dropout", 0, 0.4),
             "dropout": trial.suggest_float("dropout", 0.1, 0.6),
         }
         if cls.convolution:

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file
 
 from crisisflow.data.posts import Posts, Probabilities, Target
 from crisisflow.errors import InputError
+from crisisflow.files import write_arrays
 from crisisflow.models.class_weights import answer_weights
 from crisisflow.models.contract import Model, ModelSettings, OnEpoch
 from crisisflow.text.cleaning import tokenize
@@ -114,7 +115,7 @@ class LinearModel(Model[S]):
     def _save(self, folder: Path) -> None:
         heads = {f"head.{index}": head for index, head in enumerate(self._heads)}
         terms = pack_words(self._tfidf.get_feature_names_out())
-        save_file({"terms": terms, "idf": self._tfidf.idf_, **heads}, folder / _WEIGHTS)
+        write_arrays(folder / _WEIGHTS, {"terms": terms, "idf": self._tfidf.idf_, **heads})
 
     def _load(self, folder: Path) -> None:
         arrays = load_file(folder / _WEIGHTS)

@@ -7,12 +7,14 @@ import numpy as np
 
 from crisisflow.console import progress
 from crisisflow.errors import InputError, require
+from crisisflow.files import new_file
 from crisisflow.text.cleaning import tokenize
 from crisisflow.text.word_table import PIECE, WordTable
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MINILM_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 _ENTRIES_AT_ONCE = 512
+_COMMON_WORDS = 10_000
 
 
 def exact_revision(encoder: str, revision: str | None) -> str | None:
@@ -29,7 +31,7 @@ def exact_revision(encoder: str, revision: str | None) -> str | None:
 
 
 def distil(encoder: str, revision: str | None, width: int) -> WordTable:
-    """Run each vocabulary entry through the encoder alone, then keep the main components."""
+    """For each vocabulary entry, its input vector beside its output state, reduced by PCA."""
     require("transformers", "encoders")
     import torch
     from sklearn.decomposition import PCA
@@ -52,8 +54,20 @@ def distil(encoder: str, revision: str | None, width: int) -> WordTable:
     with torch.inference_mode():
         batches = progress(inputs.split(_ENTRIES_AT_ONCE), "Distilling")
         states = torch.cat([network(batch).last_hidden_state.mean(dim=1) for batch in batches])
-    vectors = PCA(width, svd_solver="full").fit_transform(states.float().numpy().astype(np.float64))
-    return WordTable(list(entries), vectors).rescaled()
+        views = [network.get_input_embeddings()(inputs[:, 1]).double(), states.double()]
+        vectors = torch.hstack([view / view.std(dim=0).mean() for view in views]).numpy()
+
+    # Fitted on common words, or the components would go to telling names and fragments apart.
+    # Vocabularies are roughly in order of frequency.
+    odd = [not (entry.isascii() and entry.isalpha() and len(entry) > 2) for entry in entries]
+    common = np.argsort(odd, kind="stable")[:_COMMON_WORDS]
+    reduced = PCA(width, svd_solver="full").fit(vectors[common]).transform(vectors)
+    return WordTable(list(entries), reduced).rescaled()
+
+
+def rebuild_bundled_table(path: Path) -> None:
+    with new_file(path) as draft:
+        distil(MINILM, MINILM_REVISION, width=100).save(draft)
 
 
 def _entries(tokenizer: Any) -> dict[str, int]:

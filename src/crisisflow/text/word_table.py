@@ -8,7 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file
+
+from crisisflow.files import write_arrays
 
 BUNDLED = Path(__file__).parent / "assets" / "minilm-100.safetensors"
 PIECE = "##"  # Marks an entry that continues a word.
@@ -42,7 +44,7 @@ class WordTable:
         return cls(unpack_words(arrays["words"]), arrays["vectors"])
 
     def save(self, path: Path) -> None:
-        save_file({"words": pack_words(self.words), "vectors": self.vectors}, path)
+        write_arrays(path, {"words": pack_words(self.words), "vectors": self.vectors})
 
     def rescaled(self) -> Self:
         """At one fixed spread, so that one learning rate suits vectors from any source."""

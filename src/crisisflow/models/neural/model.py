@@ -5,10 +5,11 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import Any, TypeVar
 
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file
 
 from crisisflow.data.posts import Posts, Probabilities
 from crisisflow.errors import require
+from crisisflow.files import write_arrays
 from crisisflow.models.contract import Model, OnEpoch
 from crisisflow.models.neural.batches import Encoded
 from crisisflow.models.neural.settings import NetworkSettings
@@ -91,7 +92,7 @@ class NetworkModel(Model[S]):
 
     def _save(self, folder: Path) -> None:
         self._table.save(folder / _TABLE)
-        save_file(self._trained(), folder / _WEIGHTS)
+        write_arrays(folder / _WEIGHTS, self._trained())
 
     def _load(self, folder: Path) -> None:
         self._build(WordTable.load(folder / _TABLE))
