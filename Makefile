@@ -11,8 +11,8 @@ export DO_NOT_TRACK := true
 export DVC_NO_ANALYTICS := 1
 export HF_HUB_DISABLE_TELEMETRY := 1
 export MLFLOW_DISABLE_TELEMETRY := true
-export AWS_EC2_METADATA_DISABLED := true
-export NO_GCE_CHECK := true
+export AWS_EC2_METADATA_DISABLED ?= true
+export NO_GCE_CHECK ?= true
 
 .PHONY: run test ui install lock word-table
 

@@ -1,0 +1,62 @@
+"""Training `cnn-bigru-attention`, beside a plain Keras script with the same layers and batch size.
+
+    python benchmarks/training.py [SOURCE]      a corpus's name or a file; kaggle by default
+
+Each side goes from cleaned text to a network trained for the same epochs, tracing included.
+"""
+
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import keras
+from keras import layers, ops
+
+from crisisflow.data.augmentation import AugmentSettings, augment_posts
+from crisisflow.data.source import DataSettings, load_posts
+from crisisflow.data.splits import SplitSettings, split_posts
+from crisisflow.models.registry import new_model
+from crisisflow.text.cleaning import tokenize
+from crisisflow.text.word_table import BUNDLED, WordTable
+
+EPOCHS = 3
+
+
+def ours(train, validation):
+    model = new_model("cnn-bigru-attention", {"epochs": EPOCHS, "patience": EPOCHS})
+    with TemporaryDirectory() as prepared:
+        model.prepare(train, validation, Path(prepared))
+        model.fit(train, validation, Path(prepared), seed=0)
+
+
+def plain(train, validation):
+    """Every post padded to the longest."""
+    table = WordTable.load(BUNDLED)
+    encoded = [[table.encode(tokenize(t))[:100] for t in p.texts] for p in (train, validation)]
+    longest = max(map(len, encoded[0]))
+    x, held_out = (keras.utils.pad_sequences(ids, longest, padding="post") for ids in encoded)
+    y, answers = (posts.flags(posts.targets[0])[:, :1] for posts in (train, validation))
+
+    ids = keras.Input((longest,), dtype="int32")
+    h = layers.Embedding(*table.matrix().shape, weights=table.matrix(), trainable=False)(ids)
+    h = layers.Conv1D(128, 3, padding="same", activation="relu")(layers.Dropout(0.5)(h))
+    h = layers.Bidirectional(layers.GRU(128, return_sequences=True))(h)
+    scores = layers.Dense(1, use_bias=False)(layers.Dense(256, "tanh")(h))
+    h = ops.sum(ops.softmax(scores, axis=1) * h, axis=1)
+    network = keras.Model(ids, layers.Dense(1, "sigmoid")(layers.Dropout(0.5)(h)))
+    network.compile("adam", "binary_crossentropy")
+    network.fit(x, y, 64, EPOCHS, verbose=0, validation_data=(held_out, answers))
+
+
+if __name__ == "__main__":
+    posts = load_posts(DataSettings(source=sys.argv[1] if len(sys.argv) > 1 else "kaggle")).posts
+    split = split_posts(posts, SplitSettings())
+    train = augment_posts(split.train, AugmentSettings())
+    rates = []
+    for side in (ours, plain):
+        started = time.perf_counter()
+        side(train, split.validation)
+        rates.append(EPOCHS * len(train) / (time.perf_counter() - started))
+        print(f"{side.__name__}: {rates[-1]:,.0f} posts a second")
+    print(f"ratio: {rates[0] / rates[1]:.1f}")
