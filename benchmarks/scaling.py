@@ -1,6 +1,6 @@
 """Seconds and peak memory of each data stage and command, on N posts and on ten times as many.
 
-    python benchmarks/scaling.py [N]
+python benchmarks/scaling.py [N]
 """
 
 import os

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +16,6 @@ from crisisflow.errors import InputError
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
     # Beside the destination, because a rename is atomic only within one file system.
-    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".unfinished-", dir=path.parent) as folder:
         yield Path(folder, path.name)
@@ -26,7 +24,7 @@ def _draft_of(path: Path) -> Iterator[Path]:
 @contextmanager
 def new_file(path: Path) -> Iterator[Path]:
     """Yield a temporary name, which becomes `path` when the block ends well."""
-    with _draft_of(path) as draft:
+    with _draft_of(path.absolute()) as draft:
         yield draft
         draft.replace(path)
 
@@ -37,13 +35,13 @@ def new_folder(path: Path, *, replace: bool = False) -> Iterator[Path]:
 
     Unless `replace` is set, an existing folder gains the new entries and loses none of its own.
     """
+    path = path.resolve()  # Once, since it may be the working directory, which is about to move.
     with _draft_of(path) as draft:
         draft.mkdir()
         yield draft
         if path.exists() and replace:
-            old = path.resolve().rename(draft.with_name(f"{draft.name}.old"))
-            draft.rename(path.resolve())
-            shutil.rmtree(old)
+            path.rename(draft.with_name(f"{draft.name}.old"))
+            draft.rename(path)
         elif path.exists():
             _move_entries(draft, path)
         else:

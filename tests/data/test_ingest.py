@@ -35,6 +35,14 @@ def test_named_columns_are_used_and_the_text_is_masked(ingest):
     assert result.posts.frame.iloc[0].tolist() == ["9", "ring [phone] @user", "s1", "Help"]
 
 
+def test_users_keep_their_identity_but_not_their_names(ingest):
+    first, second, third = ingest("text,label,user\na,x,desk\nb,y,Desk\nc,x,other\n").posts.frame[
+        "user"
+    ]
+    assert first == second != third
+    assert "desk" not in first.lower()
+
+
 def test_repeated_and_missing_ids_become_unique(ingest):
     result = ingest("id,text,label\n1,a,x\n1,b,y\n,c,x\n")
     assert result.posts.frame["id"].tolist() == ["1", "1#2", "#3"]
@@ -65,8 +73,10 @@ def test_labels_can_be_merged_and_ignored(ingest):
             '{"text":"c","aid":["water"]}\n{"text":"d"}',
             {},
         ),
+        ("a.csv", "text;aid\na;['water', 'food']\nb;[]\nc;[\"water\"]\nd;\n", {}),
+        ("a.csv", 'text,aid\na,"water\nfood"\nb,\nc,water\nd,n/a\n', {"separator": "\n"}),
     ],
-    ids=["separator", "columns", "lists"],
+    ids=["separator", "columns", "lists", "written lists", "line breaks"],
 )
 def test_multi_label_layouts_agree(ingest, name, content, target):
     result = ingest(content, name, targets=[{"name": "aid", **target}])
@@ -110,6 +120,8 @@ def test_unusable_labels_are_refused(ingest, content, message):
         ["04.03.2025 12:00", "2025/03/14 12:00"],
         ["Tue Mar 04 12:00:00 +0000 2025", "14 March 2025 12:00"],
         ["1741089600", "1741953600000"],
+        ["Tue 04/03/2025 12:00", "12:00 14/03/2025"],
+        ["202503041200", "20250314 12:00"],
         ["45720.5", "45730.5"],
     ],
 )
@@ -123,5 +135,6 @@ def test_an_ambiguous_or_unreadable_time_is_never_guessed():
     with pytest.raises(InputError, match=r"row 1: .*'03/04/2025'.*day_first"):
         read_times(["03/04/2025"], None, "file")
     assert read_times(["03/04/2025"], True, "file")[0].month == 4
-    with pytest.raises(InputError, match=r"row 2: .*'soon'"):
-        read_times(["2025-03-04", "soon"], None, "file")
+    for value in ("soon", "10:15"):
+        with pytest.raises(InputError, match=rf"row 2: .*'{value}'"):
+            read_times(["2025-03-04", value], None, "file")

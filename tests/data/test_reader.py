@@ -98,6 +98,19 @@ def test_long_ids_beside_gaps_stay_exact(tmp_path):
     assert read_table(tmp_path / "posts.parquet", "text").strings("id") == table.strings("id")
 
 
+@pytest.mark.parametrize("ending", [".csv", ".jsonl", ".parquet", ".xlsx"])
+def test_lists_gaps_and_mixed_cells_can_be_written_in_any_format(tmp_path, ending):
+    pd.DataFrame({"text": ["a", "b"], "tags": [["x", "y"], None]}).to_parquet(tmp_path / "in.pq")
+    frame = read_table(tmp_path / "in.pq", "text").frame.assign(mixed=[1, "many"])
+    table_writer(tmp_path / f"out{ending}")(frame)
+    table = read_table(tmp_path / f"out{ending}", "text")
+    assert table.strings("tags") + table.strings("mixed") == ['["x", "y"]', "", "1", "many"]
+
+
+def test_ascii_is_never_taken_for_another_encoding(tmp_path):
+    assert read(tmp_path, "text\n~{ok~}\n").texts("text") == ["~{ok~}"]
+
+
 def test_a_json_array_reads_like_json_lines(tmp_path):
     records = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
     assert rows_of(read(tmp_path, json.dumps(records, indent=2), "posts.json")) == ROWS
@@ -121,6 +134,8 @@ def test_excel_finds_the_sheet_with_the_posts(tmp_path):
         ("a.csv", "id;body;kind\n1;wet;text\n", "no column 'text'.*id, body, kind"),
         ("a.csv", "text,label\nwet, cold,a\n", "row 2: expected 2 cells.*found 3"),
         ("a.csv", 'text,label\nok,a\n"wet,a\ndry,b\n', "line 3: a quoted cell"),
+        ("a.csv", "body,kind\nwet,image\nfire,text\nwind,text\n", "no column 'text'"),
+        ("a.tsv", 'id\ttext\tx\n1\t"wet\ta\n2\tok\n3\tfine"\tb\n', "line 2: a quoted cell"),
         ("a.csv", "text,text\na,b\n", "2 columns named 'text'"),
         ("a.csv", "text\n" + "a" * 100_001, "at most 100,000 characters"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2: expected one JSON object"),

@@ -86,12 +86,18 @@ def test_rare_labels_of_every_target_reach_every_part(three_targets):
         assert all(all(counts.values()) for counts in part.label_counts().values())
 
 
-def test_a_class_of_copies_is_too_small_to_split(posts):
+@pytest.mark.parametrize("method", ["grouped", "official"])
+def test_a_class_of_copies_is_too_small_to_split(posts, method):
     frame = posts.frame.copy()
     frame.loc[:9, ["text", "label.label"]] = ["one and the same post", "rare"]
     target = posts.targets[0].model_copy(update={"labels": [*posts.targets[0].labels, "rare"]})
     with pytest.raises(InputError, match=r"too small to split.*'rare' has 1"):
-        split(type(posts)(frame, [target]))
+        split(type(posts)(frame, [target]), method=method)
+
+
+def test_a_label_that_only_the_held_out_event_has_is_named(three_targets):
+    result = split(three_targets.train, method="event", test_events=["cape_orrowin_storm"])
+    assert result.untrained_labels() == ["storm"]
 
 
 def test_impossible_splits_are_explained(sample):
@@ -99,7 +105,7 @@ def test_impossible_splits_are_explained(sample):
         split(sample, method="official")
     with pytest.raises(InputError, match="Did you mean 'cape_orrowin_storm'"):
         split(sample, method="event", test_events=["cape_orowin_storm"])
-    with pytest.raises(InputError, match="leaves the test part with no labelled post"):
+    with pytest.raises(InputError, match="posts that differ in their event"):
         split(sample.assign(event="one"), method="event")
     with pytest.raises(InputError, match="leaves the train part"):
-        split(sample.assign(event="one"), method="event", test_events=["one"])
+        split(sample, method="event", test_events=list(sample.frame["event"].unique()))

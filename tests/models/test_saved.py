@@ -55,6 +55,12 @@ def test_a_model_replaces_a_model_but_nothing_else(model, folder):
     assert (folder / "notes.txt").read_text() == "mine"
 
 
+def test_a_model_can_replace_the_one_in_the_working_directory(model, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    model.save(".")
+    assert crisisflow.load(folder).labels == model.labels
+
+
 def test_an_interrupted_save_leaves_the_earlier_model(model, folder, monkeypatch):
     def interrupted(draft):
         (draft / "weights.safetensors").write_bytes(b"half")

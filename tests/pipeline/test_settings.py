@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from dvc.repo import Repo
 from pydantic import BaseModel
@@ -45,6 +47,7 @@ def project(tmp_path, monkeypatch):
         ("source: sample", "source: nowhere.csv", "nowhere.csv, which is not there"),
         ("targets: []", "targets: [hazzard]", "Did you mean 'hazard'"),
         ("main: {}", "main: {split: {seed: -1}}", "folds.main.split.seed"),
+        ("seeds: [42]", "", "has no `seeds`"),
         ("seeds: [42]", "seeds: [42, 42]", "Two steps would be named"),
         ("seeds: [42]", "seeds: [42]\nseeds: [1]", "duplicate key"),
     ],
@@ -106,7 +109,7 @@ def test_a_step_file_changes_only_with_what_the_step_uses(project, monkeypatch):
     before = plan(WIDE)
     trained = {f"train/{fold}-narrow-{seed}" for fold in ("grouped", "unseen") for seed in (1, 2)}
     assert changed(WIDE.replace("filters: 8", "filters: 9")) == trained
-    assert changed(WIDE.replace("filters: 8", "filters: 8, units: 128")) == set()
+    assert changed(WIDE.replace("filters: 8", "filters: 8, kernel_size: 3")) == set()
     assert changed(WIDE.replace("filters: 8", "filters: 8, vectors: {source: word2vec}")) == {
         *trained,
         "embed/grouped-narrow",
@@ -114,6 +117,16 @@ def test_a_step_file_changes_only_with_what_the_step_uses(project, monkeypatch):
     }
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///other.db")
     assert {name.split("/")[0] for name in changed(WIDE)} == {"evaluate"}
+
+
+def test_a_copy_of_a_study_watches_its_own_data(project):
+    (project / "posts.csv").write_text("original")
+    (project / "params.yaml").write_text("data: {source: posts.csv}" + WIDE)
+    plan_study(None)
+    copy = shutil.copytree(project, project.with_name("copy"), symlinks=True)
+    (copy / "posts.csv").write_text("changed")
+    (link,) = copy.glob("outputs/plan/watched/*-posts.csv")
+    assert link.read_text() == "changed"
 
 
 def test_init_overwrites_nothing(project):

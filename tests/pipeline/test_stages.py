@@ -77,7 +77,18 @@ def test_the_test_posts_cannot_change_the_trained_models(study, finished):
     for name in (SVM, HYBRID):
         scores = f"out/evaluate/{name}/scores.json"
         assert read_json(Path(scores))["summary"] != read_json(finished / scores)["summary"]
-    assert len(runs()) == 2, "the same work is logged once"
+    assert len(runs()) == 4, "the first test posts' scores are kept beside the new ones"
+
+
+def test_the_same_work_is_logged_once(study):
+    run_steps(f"train/{SVM}", f"evaluate/{SVM}")
+    assert len(runs()) == 2
+
+
+def test_an_unusable_store_stops_training_with_its_address(study, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///study.yaml")
+    with pytest.raises(InputError, match=r"store sqlite:///study\.yaml.*not a database"):
+        run_steps(f"train/{SVM}")
 
 
 def test_every_test_prediction_is_kept_and_gives_the_reported_score(finished):

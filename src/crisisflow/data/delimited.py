@@ -28,8 +28,10 @@ def find_header(rows: Grid, column: str) -> tuple[bool, int, int]:
     best, widest_above = (False, 0, 0), 0
     for index, row in enumerate(rows[:_HEADER_WITHIN]):
         width = filled(row)
-        # Under a full row, a cell that says "text" is a value. Titles are narrower than that.
-        named = widest_above < max(width, 3) and column_key(column) in map(column_key, row)
+        keys = set(map(column_key, row))
+        # Under a row as full as itself, a cell that says "text" is a value, and no header.
+        under_title = widest_above < max(width, 2) or keys & {"id", "label"}
+        named = bool(under_title) and column_key(column) in keys
         if (named, width) > best[:2]:
             best = (named, width, index)
         widest_above = max(widest_above, width)
@@ -55,6 +57,8 @@ def delimited_rows(text: str, column: str, source: str) -> Grid:
     line = 1
     try:
         for row in reader:
+            if separator == "\t" and reader.line_num > line and _holds_rows(row):
+                raise csv.Error
             rows.append(row)
             line = reader.line_num + 1
     except csv.Error:
@@ -63,6 +67,11 @@ def delimited_rows(text: str, column: str, source: str) -> Grid:
             'quote mark inside a quoted cell (""), or save the file again from a spreadsheet.'
         ) from None
     return rows
+
+
+def _holds_rows(row: list[str]) -> bool:
+    """Whether a cell runs from one stray quote to another, over the tabs of a whole row."""
+    return any("\n" in cell and cell.count("\t") >= len(row) - 1 for cell in row)
 
 
 def _reader(text: str, separator: str, strict: bool = False) -> Any:

@@ -16,8 +16,9 @@ from crisisflow.data.labels import (
 from crisisflow.data.posts import Posts
 from crisisflow.data.table import Table
 from crisisflow.data.times import read_times
+from crisisflow.files import value_hash
 from crisisflow.settings import Settings
-from crisisflow.text.cleaning import clean
+from crisisflow.text.cleaning import clean, plain
 
 
 class Columns(Settings):
@@ -50,6 +51,8 @@ def ingest_table(
     for role, name in (("event", columns.event), ("user", columns.user), ("split", columns.split)):
         if name or (role != "split" and table.has(role)):
             frame[role] = _names(table, name or role)
+    if "user" in frame:  # A split needs to know who is the same, not who they are.
+        frame["user"] = frame["user"].map(lambda name: value_hash(name)[:16], na_action="ignore")
     if columns.time:
         frame["time"] = read_times(table.strings(columns.time), day_first, table.name)
 
@@ -75,7 +78,7 @@ def _unique_ids(table: Table, column: str | None) -> tuple[list[str], int]:
     if not column and not table.has("id"):
         return [str(row + 1) for row in range(len(table.frame))], 0
     # Corpora quote their ids, so that spreadsheets do not round them.
-    given = [cell.strip().strip("'") for cell in table.strings(column or "id")]
+    given = [plain(cell).strip("'") for cell in table.strings(column or "id")]
     ids: dict[str, None] = {}
     for row, name in enumerate(given, 1):
         while not name or name in ids:

@@ -1,7 +1,6 @@
 """From the cells that people typed to a target's labels."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Self
@@ -12,10 +11,13 @@ from crisisflow.data.posts import Target
 from crisisflow.data.table import Table, cell_text
 from crisisflow.errors import InputError, listed
 from crisisflow.settings import Settings
+from crisisflow.text.cleaning import plain
 
 MOST_LABELS = 1000
 _BLANKS = {"", "n/a", "na", "#n/a", "nan", "null"}
 _YES, _NO = {"1", "true", "yes", "y", "x"}, {"0", "false", "no", "n"}
+_QUOTED = re.compile("'([^']*)'|\"([^\"]*)\"")
+_WRITTEN_LIST = re.compile(rf"\[(?:\s*(?:{_QUOTED.pattern}),?)*\s*\]")
 _WHOLE_NUMBER = re.compile(r"-?\d{1,9}(?:\.0+|,00?|(?:\.\d+)?[eE]\+0?\d)")
 
 
@@ -41,7 +43,7 @@ class TargetSettings(Settings):
 
 def tidy(cell: Any) -> str:
     """With plain letters and single spaces, and a whole number without a spreadsheet's `.0`."""
-    text = " ".join(unicodedata.normalize("NFKC", cell_text(cell)).split())
+    text = plain(cell_text(cell))
     return cell_text(float(text.replace(",", "."))) if _WHOLE_NUMBER.fullmatch(text) else text
 
 
@@ -67,7 +69,7 @@ def read_labels(table: Table, settings: TargetSettings) -> list[Any]:
     if settings.columns:
         answers, several = _ticked(table, settings), True
     else:
-        cells = table.cells(settings.column or settings.name)
+        cells = [_unwritten(cell) for cell in table.cells(settings.column or settings.name)]
         several = bool(settings.separator) or any(isinstance(cell, list) for cell in cells)
         answers = [_listed(cell, settings.separator) if several else [tidy(cell)] for cell in cells]
 
@@ -87,13 +89,20 @@ def read_labels(table: Table, settings: TargetSettings) -> list[Any]:
     return [names.get(answer[0]) for answer in answers if answer]
 
 
+def _unwritten(cell: Any) -> Any:
+    """The list that a cell spells out, as pandas and JSON write one into a CSV file."""
+    if isinstance(cell, str) and cell.startswith("[") and _WRITTEN_LIST.fullmatch(cell):
+        return [single or double for single, double in _QUOTED.findall(cell)]
+    return cell
+
+
 def _listed(cell: Any, separator: str | None) -> list[str] | None:
     if isinstance(cell, list):
         return [tidy(label) for label in cell]
     text = tidy(cell)
     if is_blank(text) and (text or not separator):
         return None
-    labels = map(tidy, text.split(separator) if separator else [text])
+    labels = map(tidy, cell_text(cell).split(separator) if separator else [text])
     return [label for label in labels if _key(label) != "none"]
 
 

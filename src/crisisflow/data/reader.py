@@ -5,12 +5,14 @@ import json
 import zipfile
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import chardet
 import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
+from crisisflow.console import say
 from crisisflow.data.delimited import Grid, delimited_rows, filled, find_header
 from crisisflow.data.table import Table, cell_text, column_key, missing_column
 from crisisflow.errors import InputError, listed
@@ -45,8 +47,13 @@ def _check_size(path: Path, size: int) -> None:
 
 def _text(path: Path) -> str:
     data = path.read_bytes()
+    # The two left out are made of plain ASCII, so "~{" in a post would be taken for one.
+    found = chardet.detect(data, max_bytes=len(data), exclude_encodings=["hz-gb-2312", "utf-7"])
+    encoding = found["encoding"] or "utf-8"
+    if not encoding.lower().startswith(("utf", "ascii")):
+        say(f"{path} is not valid UTF-8. Reading it as {encoding}.")
     try:
-        return data.decode(chardet.detect(data, max_bytes=len(data))["encoding"] or "utf-8")
+        return data.decode(encoding)
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not readable text ({error}). Save it as UTF-8.") from None
 
@@ -74,9 +81,13 @@ def _excel(path: Path, text_column: str) -> Table:
             "Save the one that you mean as a file of its own."
         )
     rows = sheets[with_posts[0]] if with_posts else max(sheets.values(), key=len)
-    # Excel has only floats, so an id of 7 arrives as 7.0.
-    rows = [[int(c) if type(c) is float and c.is_integer() else c for c in row] for row in rows]
-    return _from_grid(rows, text_column, str(path))
+    return _from_grid([list(map(_excel_cell, row)) for row in rows], text_column, str(path))
+
+
+def _excel_cell(cell: Any) -> Any:
+    if isinstance(cell, float) and cell.is_integer():  # Excel has only floats: 7 arrives as 7.0.
+        return int(cell)
+    return None if cell == "" else cell
 
 
 def _from_grid(rows: Grid, text_column: str, source: str) -> Table:
@@ -103,7 +114,7 @@ def _from_grid(rows: Grid, text_column: str, source: str) -> Table:
             skipped["repeated header"] += 1
         else:
             body.append(row)
-    while not header[-1].strip() and not any(row[len(header) - 1] != "" for row in body):
+    while not header[-1].strip() and not filled([row[len(header) - 1] for row in body]):
         header.pop()  # A separator at the end of each line.
     frame = pd.DataFrame([row[: len(header)] for row in body], columns=header, dtype=object)
     return Table(source, frame, +skipped)
@@ -112,7 +123,8 @@ def _from_grid(rows: Grid, text_column: str, source: str) -> Table:
 def _json(path: Path, _: str) -> Table:
     text = _text(path)
     is_array = text.lstrip().startswith("[")
-    records, skipped = [], Counter[str]()
+    records: list[Any] = []
+    skipped = Counter[str]()
     for number, line in enumerate([text] if is_array else io.StringIO(text, newline=None), 1):
         if not line.strip():
             skipped["empty row"] += 1

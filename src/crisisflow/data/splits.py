@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
@@ -46,6 +45,11 @@ class Split:
     test: Posts
     dropped: Counter[str]
 
+    def untrained_labels(self) -> list[str]:
+        """Labels that no training post has, so that no model can get them right."""
+        counts = self.train.label_counts().values()
+        return [label for labels in counts for label, count in labels.items() if not count]
+
     def leaked_rows(self) -> int:
         """Test posts with a twin in training."""
         return int(self.test.frame["group"].isin(self.train.frame["group"]).sum())
@@ -55,16 +59,15 @@ def split_posts(posts: Posts, settings: SplitSettings, *, with_test: bool = True
     """`with_test=False` holds out validation posts only, for a model that is not to be scored."""
     dropped = Counter[str]()
     if column := _COLUMNS.get(settings.method):
-        if column not in posts.frame or posts.frame[column].isna().all():
+        if column not in posts.frame or posts.frame[column].nunique() < 2:
             raise InputError(
-                f"`split.method: {settings.method}` needs each post's {column}, and these posts "
-                f"have none. Name its column in `data.columns.{column}`, or choose another method."
+                f"`split.method: {settings.method}` needs posts that differ in their {column}, "
+                f"and these do not. Set `data.columns.{column}`, or choose another method."
             )
         dropped[f"no {column}"] = int(posts.frame[column].isna().sum())
         posts = posts[posts.frame[column].notna()]
     posts = posts.assign(group=duplicate_groups(posts.texts, settings.similarity))
-    if not column:
-        _check_class_sizes(posts, _units(posts, settings), parts=3 if with_test else 2)
+    _check_class_sizes(posts, parts=3 if with_test else 2)
 
     rng = np.random.default_rng(settings.seed)
     test = _test_rows(posts, settings, rng) if with_test else np.zeros(len(posts), bool)
@@ -128,9 +131,9 @@ def _official(posts: Posts, part: str) -> Flags:
     return (names.map(_PART_NAMES) == part).to_numpy()
 
 
-def _check_class_sizes(posts: Posts, units: NDArray[Any], parts: int) -> None:
+def _check_class_sizes(posts: Posts, parts: int) -> None:
     for target in (target for target in posts.targets if target.exclusive):
-        sizes = pd.Series(units).groupby(posts.frame[target.column]).nunique()
+        sizes = posts.frame.groupby(target.column)["group"].nunique()
         if small := [f"{label!r} has {size}" for label, size in sizes.items() if size < parts]:
             raise InputError(
                 f"A class of {target.name!r} is too small to split. Each needs {parts} posts that "

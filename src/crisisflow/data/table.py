@@ -1,7 +1,6 @@
 """A user's file in memory, with columns found by name however they were typed."""
 
-import re
-import unicodedata
+import json
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
@@ -10,27 +9,33 @@ from typing import Any
 import pandas as pd
 
 from crisisflow.errors import InputError, listed
+from crisisflow.text.cleaning import plain
 
 LONGEST_POST = 100_000
+
+
+def is_missing(cell: Any) -> bool:
+    return cell is None or cell is pd.NA or cell != cell
 
 
 def cell_text(cell: Any) -> str:
     """A cell as its author saw it: nothing for a blank, and `7` for a spreadsheet's `7.0`."""
     if isinstance(cell, str):
         return cell
-    if cell is None or cell is pd.NA or cell != cell:
+    if is_missing(cell):
         return ""
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=cell_text)
     if isinstance(cell, bool):
         return str(cell).lower()
-    if isinstance(cell, float) and cell.is_integer():
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
         return str(int(cell))
     return cell.isoformat() if isinstance(cell, date) else str(cell)
 
 
 def column_key(name: object) -> str:
     """`Tweet Text`, ` tweet_text` and `TWEET-TEXT` are one name."""
-    folded = unicodedata.normalize("NFKC", cell_text(name)).casefold()
-    return re.sub(r"[\s_\ufeff-]+", " ", folded).strip()
+    return plain(cell_text(name).replace("_", " ").replace("-", " ")).casefold()
 
 
 @dataclass

@@ -5,8 +5,9 @@ import pandas as pd
 from crisisflow.data.labels import is_blank
 from crisisflow.errors import InputError
 
-_DAY_OR_MONTH_FIRST = r"^(\d\d?)([./-])(\d\d?)[./-]\d\d"
-_NUMBER = r"\d{5}(?:\.\d+)?|\d{9,13}(?:\.\d+)?"
+_DAY_OR_MONTH_FIRST = r"(?<![\d./-])(\d\d?)([./-])(\d\d?)[./-]\d\d"
+_NUMBER = r"\d{5}(?:\.\d+)?|(?:\d{9,10}|\d{13})(?:\.\d+)?"
+_NO_DATE = r"(?i)\d\d?(?::\d\d)+ ?(?:[ap]m)?"
 _EXCEL_DAYS_BEFORE_1970 = 25_569
 
 
@@ -31,7 +32,7 @@ def read_times(cells: list[str], day_first: bool | None, source: str) -> pd.Seri
         )
         times[rows] = parsed.dt.as_unit("us")
 
-    if (unread := values[times.isna()].dropna()).size:
+    if (unread := values[times.isna() | values.str.fullmatch(_NO_DATE)].dropna()).size:
         raise InputError(
             f"{source}, row {unread.index[0] + 1}: expected a time such as 2025-03-04T10:15:00Z, "
             f"found {unread.iloc[0][:60]!r}. Mend it, or leave `data.columns.time` unset."

@@ -1,20 +1,24 @@
 """Tables out, in the format that the file's ending names."""
 
+import csv
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 from xlsxwriter import Workbook
 
-from crisisflow.data.table import cell_text
+from crisisflow.data.table import cell_text, is_missing
 from crisisflow.errors import InputError, listed
 from crisisflow.files import new_file
 
 _EXCEL_EXACT = 10**15  # Excel keeps 15 digits of a number.
+# Half an emoji, which JSON exports can hold, is written as its escape.
+_TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
 
 Writer = Callable[[pd.DataFrame, Path], None]
 
@@ -29,32 +33,46 @@ def table_writer(path: Path) -> Callable[[pd.DataFrame], None]:
         try:
             with new_file(path) as draft:
                 writer(frame, draft)
-        except (ValueError, OverflowError, pa.ArrowException) as error:
+        except (ValueError, pa.ArrowException) as error:
             raise InputError(f"{path} cannot hold these rows ({error}). Write a .csv.") from None
 
     return write
 
 
+def _rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    return zip(*(column.tolist() for _, column in frame.items()), strict=True)
+
+
 def _delimited(frame: pd.DataFrame, path: Path, separator: str) -> None:
-    # With CRLF line ends, as in RFC 4180, a bare carriage return inside a post is quoted too.
-    frame.to_csv(path, sep=separator, index=False, lineterminator="\r\n", errors="backslashreplace")
-
-
-def _rows(frame: pd.DataFrame) -> Any:
-    return frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+    with path.open("w", **_TEXT) as file:
+        writer = csv.writer(file, delimiter=separator)
+        writer.writerow(frame.columns)
+        writer.writerows(map(cell_text, row) for row in _rows(frame))
 
 
 def _json_lines(frame: pd.DataFrame, path: Path) -> None:
+    _check_names(frame)
+    with path.open("w", **_TEXT) as file:
+        for row in _rows(frame):
+            cells = (None if is_missing(cell) else cell for cell in row)
+            record = dict(zip(frame.columns, cells, strict=True))
+            print(json.dumps(record, ensure_ascii=False, default=cell_text), file=file)
+
+
+def _parquet(frame: pd.DataFrame, path: Path) -> None:
+    _check_names(frame)
+    columns = {}
+    for name, column in frame.items():
+        try:
+            columns[name] = pa.array(column)
+        except (pa.ArrowException, OverflowError):  # Cells of mixed types, as in a spreadsheet.
+            columns[name] = pa.array([cell_text(cell) or None for cell in column], pa.string())
+    pq.write_table(pa.table(columns), path)
+
+
+def _check_names(frame: pd.DataFrame) -> None:
     if frame.columns.has_duplicates:
         raise ValueError("two columns have one name")
-    with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
-        for row in _rows(frame):
-            record = dict(zip(frame.columns, row, strict=True))
-            print(json.dumps(record, ensure_ascii=False, default=_plain), file=file)
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else cell_text(value)
 
 
 def _excel(frame: pd.DataFrame, path: Path) -> None:
@@ -74,6 +92,6 @@ _WRITERS: dict[str, Writer] = {
     ".csv": partial(_delimited, separator=","),
     ".tsv": partial(_delimited, separator="\t"),
     ".jsonl": _json_lines,
-    ".parquet": lambda frame, path: frame.to_parquet(path, index=False),
+    ".parquet": _parquet,
     ".xlsx": _excel,
 }

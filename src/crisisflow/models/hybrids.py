@@ -16,17 +16,27 @@ if TYPE_CHECKING:
     from optuna.trial import BaseTrial
 
 
-class HybridSettings(NetworkSettings):
-    filters: int = Field(128, ge=1, le=4096)
-    kernel_size: int = Field(3, ge=1, le=32)
-    units: int = Field(128, ge=1, le=4096)
+class DropoutSettings(NetworkSettings):
     word_dropout: float = Field(0.2, ge=0, lt=1)
     input_dropout: float = Field(0.5, ge=0, lt=1)
     dropout: float = Field(0.5, ge=0, lt=1)
 
 
-class Hybrid(NetworkModel[HybridSettings]):
-    settings_type = HybridSettings
+class CnnSettings(DropoutSettings):
+    filters: int = Field(128, ge=1, le=4096)
+    kernel_size: int = Field(3, ge=1, le=32)
+
+
+class RnnSettings(DropoutSettings):
+    units: int = Field(128, ge=1, le=4096)
+
+
+class HybridSettings(CnnSettings, RnnSettings):
+    pass
+
+
+class Hybrid(NetworkModel[Any]):
+    settings_type: type[DropoutSettings] = HybridSettings
     convolution: ClassVar[bool] = True
     recurrence: ClassVar[Literal["lstm", "bigru"] | None] = None
     attention: ClassVar[bool] = False
@@ -73,12 +83,14 @@ class Cnn(Hybrid):
     """One convolution over word vectors, then each filter's maximum."""
 
     name = "cnn"
+    settings_type = CnnSettings
 
 
 class Lstm(Hybrid):
     """An LSTM over word vectors."""
 
     name = "lstm"
+    settings_type = RnnSettings
     convolution, recurrence = False, "lstm"
 
 

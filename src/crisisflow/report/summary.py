@@ -27,7 +27,8 @@ def summary(study: str, folds: Mapping[str, Sequence[Result]]) -> str:
         f"# Study: {study}",
         ingest["about"],
         f"Source: {_text(ingest['source'])}. Rows read: {ingest['rows_read']:,}; kept: "
-        f"{ingest['rows_kept']:,}. Dropped: {tally(ingest['dropped'])}.",
+        f"{ingest['rows_kept']:,}. Dropped: {tally(ingest['dropped'])}. "
+        f"Missing or repeated ids made unique: {ingest['renamed_ids']:,}.",
     ]
     for fold, results in folds.items():
         parts += _fold(fold, results)
@@ -45,6 +46,8 @@ def _fold(fold: str, results: Sequence[Result]) -> Iterator[str]:
         yield f"**Leakage: {leaked:,} test posts have a twin in training.**"
     else:
         yield "No test post has a twin in training."
+    if untrained := split["untrained_labels"]:
+        yield f"**No training post has these labels: {_text(', '.join(untrained))}.**"
     for index, target in enumerate(results[0]["targets"]):
         yield f"### Test scores: {_text(target['name'])} ({target['kind']})"
         runs = [(result, result["targets"][index]) for result in results]

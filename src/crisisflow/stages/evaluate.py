@@ -28,7 +28,8 @@ class EvaluateSettings(Settings):
 def run(settings: EvaluateSettings, split: Path, trained: Path, out: Path) -> None:
     model = load_model(trained / "model")
     test = Posts.read(split / "test.parquet")
-    record = ensure_logged(trained)
+    test_hash = test.content_hash()
+    record = ensure_logged(trained, test_hash)
     with finished_run(record) as tracked:
         started = perf_counter()
         by_target = model.predict_targets(test.texts)
@@ -50,7 +51,7 @@ def run(settings: EvaluateSettings, split: Path, trained: Path, out: Path) -> No
 
         classes = flat_scores(model, scores, "classes")
         tracked.metrics({"test": summary, "test_class": classes, "seconds.test": seconds})
-        tracked.results(out, test.content_hash())
+        tracked.results(out, test_hash)
     say(f"On {len(test):,} test posts: {headline(summary)}")
 
 

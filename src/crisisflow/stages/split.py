@@ -20,6 +20,7 @@ def run(settings: SplitSettings, ingested: Path, out: Path) -> None:
         "rows": rows,
         "dropped": split.dropped,
         "leaked_rows": split.leaked_rows(),
+        "untrained_labels": split.untrained_labels(),
         "labels": {name: posts.label_counts() for name, posts in parts.items()},
     }
     write_json(out / "split.json", facts)

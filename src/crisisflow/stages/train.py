@@ -12,7 +12,7 @@ from crisisflow.models.contract import Model
 from crisisflow.models.registry import load_model, new_model
 from crisisflow.settings import Settings
 from crisisflow.stages.fitting import fit_and_validate
-from crisisflow.tracking.runs import Run, RunRecord, training_run
+from crisisflow.tracking.runs import Run, RunRecord, for_test, training_run
 
 
 class TrainSettings(Settings):
@@ -56,10 +56,10 @@ def run(settings: TrainSettings, augmented: Path, prepared: Path, out: Path) -> 
         _log_result(tracked, model, out)
 
 
-def ensure_logged(trained: Path) -> RunRecord:
+def ensure_logged(trained: Path, test_hash: str) -> RunRecord:
     """Training may have come from the cache, and this store may never have heard of it."""
     saved = read_json(trained / "run.json")
-    record = RunRecord(**saved["record"])
+    record = for_test(RunRecord(**saved["record"]), test_hash)
     with training_run(record) as tracked:
         if tracked.id:
             for epoch, scores in enumerate(saved["history"], 1):

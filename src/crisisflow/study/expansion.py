@@ -68,8 +68,7 @@ def _fold_steps(study: Study, fold_name: str, fold: Fold) -> Iterator[Step]:
         yield embed
         code = fingerprint([*code_files("train"), *_own_code(model)])
         tags = {"fold": fold_name, "variant": variant, "code": code, "about": study.data.about}
-        # The fold is left out where the only one has the usual name.
-        where = "" if list(study.folds) == ["main"] else f"{fold_name} · "
+        where = "" if fold_name == "main" else f"{fold_name} · "
         for seed in study.seeds:
             run = {"study": study.name, "run_name": f"{where}{variant} · seed {seed}"}
             train = Step(

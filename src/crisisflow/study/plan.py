@@ -1,5 +1,6 @@
 """The plan: for each step a small file that changes exactly when the step must run again."""
 
+import os
 from pathlib import Path
 
 from crisisflow.errors import InputError
@@ -24,5 +25,12 @@ def write_plan(study: Study, out: Path) -> None:
         # through these links, so a change behind one makes it plan again.
         (draft / _WATCHED).mkdir()
         files = [*source_files(PACKAGE), *(path for step in steps for path in step.files)]
-        for number, path in enumerate(dict.fromkeys(path.resolve() for path in files)):
-            (draft / _WATCHED / f"{number}-{path.name}").symlink_to(path)
+        for number, path in enumerate(dict.fromkeys(files)):
+            (draft / _WATCHED / f"{number}-{path.name}").symlink_to(_seen_from(out, path))
+
+
+def _seen_from(plan: Path, path: Path) -> str:
+    """Relative for the study's own files, so that a copy of the study watches its own."""
+    if path.is_absolute() and not path.is_relative_to(Path.cwd()):
+        return str(path)
+    return os.path.relpath(path, plan.resolve() / _WATCHED)

@@ -17,6 +17,7 @@ from crisisflow.study.settings import Study, read_study
 
 TEMPLATE = Path(__file__).with_name("template")
 PIPELINE, SETTINGS, EXPERIMENTS = Path("dvc.yaml"), Path("params.yaml"), Path("experiments")
+_AXES = ("folds", "variants", "seeds")
 # An experiment reports to reports/NAME, beside these folders of the default study.
 _TAKEN_NAMES = ("metrics", "plots", "runs")
 # The template links to the checkout's own files, under names that DVC and git do not act on.
@@ -48,6 +49,11 @@ def plan_study(experiment: str | None) -> Path:
     """Check the settings, bring the plan up to date, and return the pipeline's file."""
     if experiment is None:
         study, pipeline = read_study(SETTINGS), PIPELINE
+        if absent := [axis for axis in _AXES if axis not in parse_yaml(SETTINGS)]:
+            raise InputError(
+                f"{SETTINGS} has no `{absent[0]}`, which {PIPELINE} reads. For one of each, write "
+                "`folds: {main: {}}` and `seeds: [42]`."
+            )
     else:
         known = sorted(path.stem for path in EXPERIMENTS.glob("*.yaml"))
         if experiment not in known:
@@ -73,9 +79,7 @@ def _write_pipeline(study: Study, path: Path) -> None:
         "settings": f"{EXPERIMENTS}/{study.name}.yaml",
         "work": f"{path.parent}/outputs",
         "reports": f"reports/{study.name}",
-        "folds": list(study.folds),
-        "variants": list(study.variants),
-        "seeds": study.seeds,
+        **{axis: list(getattr(study, axis)) for axis in _AXES},
     }
     stages = {name: {"wdir": "../..", **stage} for name, stage in stages.items()}
     with new_file(path) as draft, draft.open("w", encoding="utf-8") as file:

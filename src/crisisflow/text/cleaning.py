@@ -9,26 +9,24 @@ MENTION, EMAIL, PHONE, LINK = "@user", "[email]", "[phone]", "[link]"
 # Every repeat that could scan far is bounded or anchored, so that time is linear in length.
 _ESCAPED_TWICE = re.compile(r"&(?:amp;)+")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u200e\u200f\ud800-\udfff\ufeff]")
-_LINK = re.compile(r"(?:https?://|www\.|pic\.twitter\.com/)\S*", re.IGNORECASE)
-_EMAIL = re.compile(
-    r"(?<![\w.+@-])(?!RT@)[\w.+-]{0,63}\w@(?!user\b)(?:[\w-]{1,63}\.){1,5}[^\W\d_]{2,24}"
-)
+_LINK = re.compile(r"(?:https?://|\bwww\.(?=\w)|pic\.twitter\.com/)\S*", re.IGNORECASE)
+_EMAIL = re.compile(r"(?<![\w@])(?!RT@)\w[\w.+'’-]{0,63}@(?:[\w-]{1,63}\.){1,5}[^\W\d_]{2,24}")
 _MENTION = re.compile(
     r"@(?!\d{1,2}(?::\d\d)?(?:am|pm)?\b)\w+"  # "@5pm" is a time.
-    r"(?:@\w[\w.-]*\w|(?:[.-]\w+){0,4}\.(?:social|com|org|net|app|io|gov)\b)?"  # Mastodon, Bluesky
+    r"(?:@\w[\w.-]*\w|(?:-\w+){0,3}(?:\.[a-z_]\w*){1,4})?"  # Mastodon, Bluesky, Instagram
 )
 _DIGIT_RUN = re.compile(
     r"""(?=[\d+(])(?:
       (?P<not_a_phone>
-        (?: (?:19|20)\d\d[.-]\d\d?[.-]\d\d? | \d\d?[.-]\d\d?[.-](?:19|20)\d\d  # dates
-          | [1-9]\d{0,2}\.\d{4,8}                                            # coordinates
-        )(?![.-]?\d))
-      | \+?(?:\(\d{1,5}\)[ ]?)?\d+(?:(?:[ .-]|[ ]-[ ]|[ ]?\(\d{1,5}\)[ ]?)\d+)*+
+        (?: (?:19|20)\d\d[./-]\d\d?[./-]\d\d? | \d\d?[./-]\d\d?[./-](?:19|20)?\d\d  # dates
+          | (?:1[0-7]\d|[1-9]\d?)\.\d{4,8}                                       # coordinates
+        )(?![./-]?\d))
+      | \+?(?:\(\d{1,5}\)[ .-]?)?\d+(?:(?:[ ./]|[ ]?[-‐‒–][ ]?|[ ]?\(\d{1,5}\)[ .-]?)\d+)*+
     )""",
     re.VERBOSE,
 )
 _COUNT_OR_RANGE = re.compile(
-    r"""(?:19|20)\d\d[ -]+(?:19|20)\d\d | [1-9]\d*00[ -]+\d+00
+    r"""(?:19|20)\d\d[ /–-]+(?:19|20)\d\d | [1-9]\d{1,3}00[ ]?[–-][ ]?\d{2,4}00
       | [1-9]\d{0,2}(?:[. ]\d00)?(?:[. ]?000)+""",
     re.VERBOSE,
 )
@@ -43,12 +41,16 @@ _LETTER = rf"[^\W_{_UNSPACED}]"
 _TOKEN = re.compile(rf"{_LETTER}+(?:['{_MARKS}]+{_LETTER}+)*[{_MARKS}]*|[{_UNSPACED}{_EMOJI}]")
 
 
+def plain(text: str) -> str:
+    """With one form of each letter, single spaces, and nothing invisible."""
+    return " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).split())
+
+
 def clean(text: str) -> str:
     """Decode entities, normalise Unicode and spaces, and mask links and personal details."""
     if "&" in text:
         text = html.unescape(_ESCAPED_TWICE.sub("&", text))
-    text = " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).split())
-    text = _LINK.sub(LINK, text)
+    text = _LINK.sub(LINK, plain(text))
     if "@" in text:
         text = _MENTION.sub(MENTION, _EMAIL.sub(EMAIL, text))
     return _DIGIT_RUN.sub(_mask_phone, text)

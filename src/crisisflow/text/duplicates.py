@@ -1,7 +1,7 @@
-"""Groups of duplicates, retweets and near-copies, in time linear in the number of posts.
+"""Groups of duplicates, retweets and near-copies, in time near linear in the number of posts.
 
-Two posts are twins when their word sets overlap enough (Jaccard), or when one retweets the other.
-MinHash proposes pairs, the exact overlap confirms them, and chains of twins form one group.
+Two posts are twins when their word sets overlap enough (Jaccard), or when one quotes or cuts short
+the other. MinHash proposes pairs, and the exact overlap confirms them. Chains of twins are a group.
 """
 
 import re
@@ -12,47 +12,70 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
-from crisisflow.text.cleaning import MENTION, tokenize
+from crisisflow.text.cleaning import LINK, MENTION, tokenize
 
 # A pair at overlap 0.6 shares at least one of 40 bands of 3 hashes with probability 0.9999.
 _BANDS, _HASHES = 40, 3
 _PAIRS_AT_ONCE = 200_000
-_RETWEET = re.compile(rf"\b[RM]T:? ?{MENTION}", re.IGNORECASE)
-_SHORTEST_QUOTE = 3  # Below this, "... RT @user thanks" would join unrelated posts.
+_RETWEET = re.compile(rf'(?:\b[RM]T:? ?|["“]){MENTION}', re.IGNORECASE)
+_CUT_OFF = ("...", f"... {LINK}")
+# In words. Anything shorter, such as "thanks" or "pray for them", would join unrelated posts.
+_SHORTEST_QUOTE, _SHORTEST_BEGINNING = 3, 6
 
 Indices = NDArray[np.int64]
+Wording = tuple[int, ...]
 
 
 def duplicate_groups(cleaned: Sequence[str], similarity: float) -> Indices:
     """A group number for each cleaned post, counted from 0 in order of first appearance."""
     word_ids: dict[str, int] = {}
-    set_ids: dict[tuple[int, ...], int] = {}
+    wordings: dict[Wording, int] = {}
     links = []
     for post, text in enumerate(cleaned):
         for words in _readings(text):
-            ids = sorted({word_ids.setdefault(word, len(word_ids)) for word in words})
-            links.append((post, set_ids.setdefault(tuple(ids), len(set_ids))))
+            ids = tuple(word_ids.setdefault(word, len(word_ids)) for word in words)
+            links.append((post, wordings.setdefault(ids, len(wordings))))
 
-    # One graph: the posts, then the distinct word sets. A viral retweet is a single set.
-    twins = _similar_pairs(_incidence(list(set_ids), len(word_ids)), similarity)
+    # One graph: the posts, then the distinct wordings. A viral retweet is a single wording.
+    similar = _similar_pairs(_word_sets(list(wordings), len(word_ids)), similarity)
+    twins = np.vstack([similar, np.fromiter(_beginnings(wordings), (np.int64, 2))])
     edges = np.vstack([np.add(links, (0, len(cleaned))), twins + len(cleaned)])
-    nodes = len(cleaned) + len(set_ids)
+    nodes = len(cleaned) + len(wordings)
     graph = coo_array((np.ones(len(edges), bool), tuple(edges.T)), shape=(nodes, nodes))
     return connected_components(graph, directed=False)[1][: len(cleaned)].astype(np.int64)
 
 
 def _readings(text: str) -> Iterator[list[str]]:
     """The post's words, and those of the post that it quotes after a comment."""
-    yield tokenize(text) or [text]
+    yield _whole_words(text) or [text]
     comment, *quotes = _RETWEET.split(text)
-    if comment and quotes and len(quoted := tokenize(quotes[-1])) >= _SHORTEST_QUOTE:
-        yield quoted
+    if (comment or quotes[1:]) and quotes:
+        quoted = _whole_words(quotes[-1])
+        if len(quoted) >= _SHORTEST_QUOTE:
+            yield quoted
 
 
-def _incidence(sets: list[tuple[int, ...]], words: int) -> csr_array:
-    starts = np.cumsum([0, *map(len, sets)])
-    columns = np.fromiter((word for ids in sets for word in ids), np.int64, starts[-1])
-    return csr_array((np.ones(len(columns), bool), columns, starts), shape=(len(sets), words))
+def _whole_words(text: str) -> list[str]:
+    words = tokenize(text)
+    return words[:-1] if len(words) > _SHORTEST_BEGINNING and text.endswith(_CUT_OFF) else words
+
+
+def _beginnings(wordings: dict[Wording, int]) -> Iterator[tuple[int, int]]:
+    """Pairs in which one is how the other begins. Sorted, it comes just before all such others."""
+    start: Wording = ()
+    for wording in sorted(w for w in wordings if len(w) >= _SHORTEST_BEGINNING):
+        if start and wording[: len(start)] == start:
+            yield wordings[start], wordings[wording]
+        else:
+            start = wording
+
+
+def _word_sets(wordings: list[Wording], words: int) -> csr_array:
+    starts = np.cumsum([0, *map(len, wordings)])
+    columns = np.fromiter((word for ids in wordings for word in ids), np.int64, starts[-1])
+    sets = csr_array((np.ones(len(columns), bool), columns, starts), shape=(len(wordings), words))
+    sets.sum_duplicates()
+    return sets
 
 
 def _similar_pairs(sets: csr_array, similarity: float) -> Indices:

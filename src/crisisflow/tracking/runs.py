@@ -6,7 +6,7 @@ import subprocess
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,15 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
+from sqlalchemy.exc import SQLAlchemyError
 
 from crisisflow.errors import InputError
+from crisisflow.files import value_hash
 from crisisflow.models.contract import Model
 from crisisflow.models.manifest import Manifest
 from crisisflow.tracking.store import tracking_uri, without_credentials
 
-_KEY = "crisisflow.key"
+_KEY, _TEST_HASH = "crisisflow.key", "test_hash"
 _NOT_IN_NAMES = re.compile(r"[^\w .-]|\.{2,}")
 _LONGEST_NAME = 240
 
@@ -48,7 +50,7 @@ class Run:
 
     def results(self, folder: Path, test_hash: str) -> None:
         mlflow.log_artifacts(str(folder), "test", run_id=self.id)
-        mlflow.MlflowClient().set_tag(self.id, "test_hash", test_hash)
+        mlflow.MlflowClient().set_tag(self.id, _TEST_HASH, test_hash)
 
     def model(self, model: Model[Any], folder: Path) -> None:
         if not self.id:
@@ -81,11 +83,12 @@ def _signature(columns: pd.DataFrame) -> ModelSignature:
 def training_run(record: RunRecord) -> Iterator[Run]:
     """A new run, which ends as failed if the block does. Finished work is not logged twice."""
     experiment, earlier = _find(record)
-    if "FINISHED" in earlier.values():
+    if _finished(earlier):
         yield Run(None)
         return
-    for run_id in (run_id for run_id, status in earlier.items() if status == "RUNNING"):
-        mlflow.MlflowClient().set_terminated(run_id, "KILLED")  # Its process died unannounced.
+    for run in earlier:
+        if run.info.status == "RUNNING":  # Its process died unannounced.
+            mlflow.MlflowClient().set_terminated(run.info.run_id, "KILLED")
     tags = {_KEY: record.key, **record.tags, **_git_tags()}
     with mlflow.start_run(experiment_id=experiment, run_name=record.name, tags=tags) as run:
         mlflow.log_params(_flat(record.params))
@@ -95,7 +98,7 @@ def training_run(record: RunRecord) -> Iterator[Run]:
 @contextmanager
 def finished_run(record: RunRecord) -> Iterator[Run]:
     """The run that `training_run` finished, to add to. It is marked failed if the block fails."""
-    run_id = next(run for run, status in _find(record)[1].items() if status == "FINISHED")
+    run_id = _finished(_find(record)[1]).info.run_id
     try:
         yield Run(run_id)
     except Exception:
@@ -103,17 +106,29 @@ def finished_run(record: RunRecord) -> Iterator[Run]:
         raise
 
 
-def _find(record: RunRecord) -> tuple[str, dict[str, str]]:
-    """The study's experiment, and the status of each of its runs with this key."""
+def for_test(record: RunRecord, test_hash: str) -> RunRecord:
+    """The same model on other test posts is another run, and must not overwrite the first."""
+    run = _finished(_find(record)[1])
+    if run and run.data.tags.get(_TEST_HASH, test_hash) != test_hash:
+        return replace(record, key=value_hash([record.key, test_hash]))
+    return record
+
+
+def _finished(runs: list[Any]) -> Any:
+    return next((run for run in runs if run.info.status == "FINISHED"), None)
+
+
+def _find(record: RunRecord) -> tuple[str, list[Any]]:
+    """The study's experiment, and its runs with this key."""
     uri = tracking_uri()
     try:
         mlflow.set_tracking_uri(uri)
         experiment = mlflow.set_experiment(f"crisisflow-{record.study}").experiment_id
         runs = mlflow.MlflowClient().search_runs([experiment], f"tags.`{_KEY}` = '{record.key}'")
-    except MlflowException as error:
-        message = without_credentials(f"Could not use the MLflow store {uri}: {error.message}")
-        raise InputError(f"{message}\nCheck MLFLOW_TRACKING_URI.") from None
-    return experiment, {run.info.run_id: run.info.status for run in runs}
+    except (MlflowException, SQLAlchemyError) as error:
+        message = f"Could not use the MLflow store {uri}, which MLFLOW_TRACKING_URI can change."
+        raise InputError(without_credentials(f"{message} It said: {error}")) from None
+    return experiment, list(runs)
 
 
 def _git_tags() -> dict[str, str]:

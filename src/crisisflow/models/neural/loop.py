@@ -94,11 +94,12 @@ def train_network(
 
 
 def _weights(posts: Posts, balanced: bool) -> Array:
-    # A multi-label target counts as one question, not as one for each label.
-    weights = [
-        answer_weights(posts, target, balanced) / (1 if target.exclusive else len(target.labels))
-        for target in posts.targets
-    ]
+    weights = []
+    for target in posts.targets:
+        full = answer_weights(posts, target, balanced)
+        # At full weight a network says yes to rare labels far too often, hence the root. And a
+        # multi-label target counts as one question, not as one for each label.
+        weights.append(full if target.exclusive else np.sqrt(full) / len(target.labels))
     return np.hstack(weights).astype(np.float32)
 
 
