@@ -27,7 +27,8 @@ test: $(INSTALLED)
 	"$(BIN)/pytest" -n 2 --dist loadfile
 
 ui: $(INSTALLED)
-	"$(BIN)/mlflow" ui --backend-store-uri sqlite:///mlflow.db --host 127.0.0.1 --port $(PORT) --workers 1
+	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false "$(BIN)/mlflow" ui \
+		--backend-store-uri sqlite:///mlflow.db --host 127.0.0.1 --port $(PORT) --workers 1
 
 install: $(INSTALLED)
 

@@ -17,6 +17,7 @@ ENVIRONMENT = {
     "NO_GCE_CHECK": "true",
     # Libraries' start-up chatter would bury our own messages.
     "TF_CPP_MIN_LOG_LEVEL": "3",
+    "TRANSFORMERS_VERBOSITY": "error",
     "MLFLOW_LOGGING_LEVEL": "WARNING",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
 }

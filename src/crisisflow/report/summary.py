@@ -66,10 +66,10 @@ def _fold(fold: str, results: Sequence[Result]) -> Iterator[str]:
                 for label, rates in scores["classes"].items()
             ),
         )
-    facts = [[run["run"], *fact] for run in results for fact in run["embed"].items()]
-    if facts:
+    if names := list(dict.fromkeys(name for run in results for name in run["embed"])):
         yield "### Vocabulary coverage"
-        yield _table(["run", "measure", "share"], facts)
+        rows = ([run["run"], *map(run["embed"].get, names)] for run in results if run["embed"])
+        yield _table(["run", *(name.removeprefix("coverage.") for name in names)], rows)
 
 
 def _table(header: list[str], rows: Iterable[list[Any]]) -> str:

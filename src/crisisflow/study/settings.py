@@ -63,7 +63,8 @@ def read_study(path: Path) -> Study:
         raise InputError(f"Found no {path} here. Go to a study's folder, or `crisisflow init` one.")
     try:
         raw = parse_yaml(path)
-        file = StudyFile.parse({"name": path.stem, **raw} if isinstance(raw, dict) else raw)
+        usual_name = "default" if path.stem == "params" else path.stem
+        file = StudyFile.parse({"name": usual_name, **raw} if isinstance(raw, dict) else raw)
         folds = {name: _fold(file, name) for name in file.folds}
         variants = {name: _variant(name, changes) for name, changes in file.variants.items()}
     except InputError as error:
