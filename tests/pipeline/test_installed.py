@@ -20,7 +20,9 @@ def study(tmp_path_factory, checkout):
     folder = tmp_path_factory.mktemp("installed")
     site, root = folder / "site", folder / "my study"
     install = ["install", "--no-deps", "--no-index", "--no-build-isolation", "--target", site]
-    subprocess.run([sys.executable, "-m", "pip", *install, checkout], check=True)
+    build = ["hatchling", "build", "--target", "sdist", "--directory", folder]
+    subprocess.run([sys.executable, "-m", *build], cwd=checkout, check=True)
+    subprocess.run([sys.executable, "-m", "pip", *install, *folder.glob("*.tar.gz")], check=True)
     path = os.pathsep.join([str(site / "bin"), sysconfig.get_path("scripts"), os.environ["PATH"]])
     env = os.environ | {"PYTHONPATH": str(site), "PATH": path, "DVC_SITE_CACHE_DIR": str(folder)}
     subprocess.run(["crisisflow", "init", root], env=env, check=True)
@@ -78,6 +80,7 @@ def test_an_experiment_keeps_its_own_outputs_and_follows_its_file(study, sample_
     (study.root / "experiments/mine.yaml").write_text(
         "data: {source: posts.csv}\nvariants: {naive-bayes: }"
     )
+    assert (study.root / "experiments/attention-hybrids.yaml").is_file()
     assert "train@main-naive-bayes-42" in study.stages("crisisflow", "run", "mine")
     assert "Source: posts.csv" in (study.root / "reports/mine/summary.md").read_text()
     assert study.stages("crisisflow", "run") == set()

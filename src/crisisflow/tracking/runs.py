@@ -91,8 +91,6 @@ def training_run(record: RunRecord) -> Iterator[Run]:
             mlflow.MlflowClient().set_terminated(run.info.run_id, "KILLED")
     tags = {_KEY: record.key, **record.tags, **_git_tags()}
     with mlflow.start_run(experiment_id=experiment, run_name=record.name, tags=tags) as run:
-        # Or the UI opens on its pages for LLM traces.
-        mlflow.set_experiment_tag("mlflow.experimentKind", "custom_model_development")
         mlflow.log_params(_flat(record.params))
         yield Run(run.info.run_id)
 
