@@ -18,9 +18,7 @@ def predict_file(file: Path, model_folder: Path, text_column: str, out: Path) ->
     table = read_table(file, text_column)
     texts = {row: text for row, text in enumerate(table.texts(text_column)) if text.strip()}
     model = load_model(model_folder)
-    if taken := table.frame.columns.intersection(
-        model.table(model.predict_targets([])).columns
-    ).tolist():
+    if taken := [name for name in model.table(model.predict_targets([])) if name in table.frame]:
         raise InputError(f"{file} has columns that predict adds: {listed(taken)}. Rename them.")
     answers = model.table(model.predict_targets(texts.values())).set_axis(list(texts))
     write(pd.concat([table.frame, answers.reindex(table.frame.index)], axis=1))
