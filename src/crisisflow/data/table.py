@@ -66,7 +66,8 @@ class Table:
 
     def texts(self, column: str) -> list[str]:
         """The posts in a column."""
-        for row, cell in enumerate(self.cells(column), 1):
+        cells = self.cells(column)
+        for row, cell in enumerate(cells, 1):
             if isinstance(cell, list | dict | bytes):
                 found = f"a {type(cell).__name__} value"
             elif isinstance(cell, str) and len(cell) > LONGEST_POST:
@@ -77,7 +78,7 @@ class Table:
                 f"{self.name}, row {row}: expected a post of at most {LONGEST_POST:,} characters "
                 f"in {column!r}, found {found}. Check that this is the text column."
             )
-        return self.strings(column)
+        return [cell_text(cell) for cell in cells]
 
 
 def missing_column(source: str, column: str, found: list[Any]) -> InputError:

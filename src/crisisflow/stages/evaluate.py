@@ -29,7 +29,8 @@ def run(settings: EvaluateSettings, split: Path, trained: Path, out: Path) -> No
     model = load_model(trained / "model")
     test = Posts.read(split / "test.parquet")
     test_hash = test.content_hash()
-    record = ensure_logged(trained, test_hash)
+    training = read_json(trained / "run.json")
+    record = ensure_logged(model, trained, training, test_hash)
     with finished_run(record) as tracked:
         started = perf_counter()
         by_target = model.predict_targets(test.texts)
@@ -38,7 +39,6 @@ def run(settings: EvaluateSettings, split: Path, trained: Path, out: Path) -> No
         scores = score_targets(model, test, by_target)
         summary = flat_scores(model, scores, "summary")
         table_writer(out / "predictions.csv")(_predictions(model, test, by_target))
-        training = read_json(trained / "run.json")
         result = {
             "run": record.name,
             "summary": summary,

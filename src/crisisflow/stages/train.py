@@ -9,7 +9,7 @@ from typing import Any
 from crisisflow.data.posts import read_learning_parts
 from crisisflow.files import folder_hashes, read_json, value_hash, write_json
 from crisisflow.models.contract import Model
-from crisisflow.models.registry import load_model, new_model
+from crisisflow.models.registry import new_model
 from crisisflow.settings import Settings
 from crisisflow.stages.fitting import fit_and_validate
 from crisisflow.tracking.runs import Run, RunRecord, for_test, training_run
@@ -53,22 +53,23 @@ def run(settings: TrainSettings, augmented: Path, prepared: Path, out: Path) -> 
             "parameters": model.parameter_counts(),
         }
         write_json(out / "run.json", {"record": asdict(record), "facts": facts, "history": history})
-        _log_result(tracked, model, out)
+        _log_result(tracked, model, out, facts)
 
 
-def ensure_logged(trained: Path, test_hash: str) -> RunRecord:
-    """Training may have come from the cache, and this store may never have heard of it."""
-    saved = read_json(trained / "run.json")
+def ensure_logged(model: Model[Any], trained: Path, saved: Any, test_hash: str) -> RunRecord:
+    """Training may have come from the cache, and this store may never have heard of it.
+
+    `saved` is the content of the folder's `run.json`.
+    """
     record = for_test(RunRecord(**saved["record"]), test_hash)
     with training_run(record) as tracked:
         if tracked.id:
             for epoch, scores in enumerate(saved["history"], 1):
                 tracked.metrics({"epoch": scores}, step=epoch)
-            _log_result(tracked, load_model(trained / "model"), trained)
+            _log_result(tracked, model, trained, saved["facts"])
     return record
 
 
-def _log_result(tracked: Run, model: Model[Any], trained: Path) -> None:
-    facts = read_json(trained / "run.json")["facts"]
+def _log_result(tracked: Run, model: Model[Any], trained: Path, facts: dict[str, Any]) -> None:
     tracked.metrics(facts | {"validation": model.training["validation"]})
     tracked.model(model, trained / "model")

@@ -35,9 +35,11 @@ class Step:
 def expand(study: Study) -> list[Step]:
     """Every step, after those that it reads."""
     steps = [Step("ingest", "", _plain(study.data), [], study.data.files())]
+    # Once for all folds: pinning asks the hub which commit an encoder is at.
+    pinned = {name: _plain(model.settings.pinned()) for name, model in study.variants.items()}
     runs = {}
     for name, fold in study.folds.items():
-        fold_steps = list(_fold_steps(study, name, fold))
+        fold_steps = list(_fold_steps(study, name, fold, pinned))
         runs[name] = [step.key for step in fold_steps if step.stage == "evaluate"]
         steps += fold_steps
     evaluations = [step.name for step in steps if step.stage == "evaluate"]
@@ -49,14 +51,16 @@ def expand(study: Study) -> list[Step]:
     return steps
 
 
-def _fold_steps(study: Study, fold_name: str, fold: Fold) -> Iterator[Step]:
+def _fold_steps(
+    study: Study, fold_name: str, fold: Fold, pinned: dict[str, dict[str, Any]]
+) -> Iterator[Step]:
     split = Step("split", fold_name, _plain(fold.split), ["ingest"])
     augment = Step("augment", fold_name, _plain(fold.augment), [split.name], fold.augment.files())
     yield from (split, augment)
     earlier = {"data": _plain(study.data), "split": split.settings, "augment": augment.settings}
 
     for variant, model in study.variants.items():
-        settings = _plain(model.settings.pinned())
+        settings = pinned[variant]
         shared = {key: settings[key] for key in sorted(model.settings.shared)}
         embed = Step(
             "embed",

@@ -49,7 +49,8 @@ def plan_study(experiment: str | None) -> Path:
     """Check the settings, bring the plan up to date, and return the pipeline's file."""
     if experiment is None:
         study, pipeline = read_study(SETTINGS), PIPELINE
-        if absent := [axis for axis in _AXES if axis not in parse_yaml(SETTINGS)]:
+        written = parse_yaml(SETTINGS)
+        if absent := [axis for axis in _AXES if axis not in written]:
             raise InputError(
                 f"{SETTINGS} has no `{absent[0]}`, which {PIPELINE} reads. For one of each, write "
                 "`folds: {main: {}}` and `seeds: [42]`."
