@@ -56,3 +56,15 @@ def test_a_viral_post_with_thousands_of_variants_is_one_group():
     found = groups(*(f"{POST} tag{i}" for i in range(5000)), *others)
     assert set(found[:5000]) == {0}
     assert len(set(found)) == 5001
+
+
+def test_twins_are_found_among_thousands_of_posts_on_the_same_few_words():
+    rng = random.Random(0)
+    common = [f"c{number}" for number in range(6)]
+    posts = [{*rng.sample(common, 4), *map(str, rng.sample(range(200), 4))} for _ in range(2500)]
+    found = groups(*(" ".join(sorted(post)) for post in posts))
+    pairs = combinations(enumerate(posts), 2)
+    twins = [(i, j) for (i, a), (j, b) in pairs if len(a & b) >= 0.6 * len(a | b)]
+    assert len(twins) > 300
+    assert len(set(found)) > 10
+    assert all(found[i] == found[j] for i, j in twins)
