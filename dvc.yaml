@@ -32,6 +32,17 @@ stages:
     outs:
       - ${work}/split/${key}
 
+  audit:
+    matrix:
+      fold: ${folds}
+    cmd: crisisflow stage audit ${work}/plan/audit/${key}.json
+      ${work}/split/${key} --out ${work}/audit/${key}
+    deps:
+      - ${work}/plan/audit/${key}.json
+      - ${work}/split/${key}
+    outs:
+      - ${work}/audit/${key}
+
   augment:
     matrix:
       fold: ${folds}
@@ -55,6 +66,19 @@ stages:
     outs:
       - ${work}/embed/${key}
 
+  tune:
+    matrix:
+      fold: ${folds}
+      variant: ${variants}
+    cmd: crisisflow stage tune ${work}/plan/tune/${key}.json
+      ${work}/augment/${item.fold} ${work}/embed/${key} --out ${work}/tune/${key}
+    deps:
+      - ${work}/plan/tune/${key}.json
+      - ${work}/augment/${item.fold}
+      - ${work}/embed/${key}
+    outs:
+      - ${work}/tune/${key}
+
   train:
     matrix:
       fold: ${folds}
@@ -62,11 +86,12 @@ stages:
       seed: ${seeds}
     cmd: crisisflow stage train ${work}/plan/train/${key}.json
       ${work}/augment/${item.fold} ${work}/embed/${item.fold}-${item.variant}
-      --out ${work}/train/${key}
+      ${work}/tune/${item.fold}-${item.variant} --out ${work}/train/${key}
     deps:
       - ${work}/plan/train/${key}.json
       - ${work}/augment/${item.fold}
       - ${work}/embed/${item.fold}-${item.variant}
+      - ${work}/tune/${item.fold}-${item.variant}/best.json
     outs:
       - ${work}/train/${key}
 
@@ -84,13 +109,29 @@ stages:
     outs:
       - ${work}/evaluate/${key}
 
-  report:
-    cmd: crisisflow stage report ${work}/plan/report.json ${work}/evaluate --out ${reports}
+  robustness:
+    cmd: crisisflow stage robustness ${work}/plan/robustness.json
+      ${work}/evaluate --out ${work}/robustness
     deps:
-      - ${work}/plan/report.json
+      - ${work}/plan/robustness.json
       - ${work}/evaluate
     outs:
+      - ${work}/robustness
+
+  report:
+    cmd: crisisflow stage report ${work}/plan/report.json
+      ${work}/audit ${work}/tune ${work}/evaluate ${work}/robustness --out ${reports}
+    deps:
+      - ${work}/plan/report.json
+      - ${work}/audit
+      - ${work}/tune
+      - ${work}/evaluate
+      - ${work}/robustness
+    outs:
+      - ${reports}/index.html
       - ${reports}/summary.md
+      - ${reports}/results.json
+      - ${reports}/tables
       - ${reports}/runs
     metrics:
       - ${reports}/metrics

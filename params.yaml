@@ -1,5 +1,5 @@
-# The study that `dvc repro` runs. Every value shown is the default, and an unknown key is an error.
-# docs/settings.md has the rules; paths are relative to this folder.
+# The study that `dvc repro` runs. An unknown key is an error. Every value shown is the default,
+# but for `tune.trials`. docs/settings.md has the rules; paths are relative to this folder.
 
 name: default                # MLflow logs it in the experiment crisisflow-<name>
 
@@ -20,6 +20,7 @@ data:
   #   - {name: needs, separator: "|"}              several labels in one cell
   #   - {name: aid, columns: [water, food]}        one 0/1 column for each label
   #   - {name: kind, column: type, ignore: [unsure], rename: {quake: earthquake}}
+  #   - {name: label, positive: flood}             the label that is looked for
   targets: []
   day_first: null            # true if 03/04/2025 is in April; null: tell from the dates
 
@@ -40,6 +41,26 @@ augment:
   wordnet_folder: /usr/share/wordnet   # holds index.noun, data.noun and the rest
   seed: 42
 
+# What tuning aims for and models are compared on: macro_f1, weighted_f1, accuracy, mcc,
+# macro_roc_auc or macro_pr_auc. Every metric is reported, whichever this is.
+metric: macro_f1
+
+# The search covers the settings of a model's search space that its variant does not write.
+# A variant may have a `tune` of its own. With neither `trials` nor `minutes` there is no search.
+tune:
+  trials: 4                  # the first has the default settings; 0: no search
+  minutes: null              # of all trials together; whichever budget runs out first ends it
+  sampler: tpe               # tpe or random
+  pruning: true              # stop a network whose validation loss lags behind earlier trials'
+  seed: 42
+
+bootstrap:
+  resamples: 2000
+  seed: 42
+
+report:
+  examples: 8                # test posts shown for each model; 0: the report holds no post
+
 # A study runs every fold x variant x seed. Keep these three keys: dvc.yaml reads them.
 
 folds:                       # each may change `split` and `augment`: {split: {method: event}}
@@ -47,27 +68,33 @@ folds:                       # each may change `split` and `augment`: {split: {m
 
 variants:                    # a name, then settings; add `model: NAME` if the name is not a model's
   svm:
-    c: 0.5                   # lower is more regularised
+    # c: 0.5                 # lower is more regularised; searched unless you set it
     ngrams: 2                # longest run of words that counts as a term
     max_terms: 200000        # the commonest terms are kept
     class_weights: true      # every class counts the same in the loss
     augmented: false         # whether to train on the augmented posts too
+    calibration: auto        # auto, temperature, platt or none; fitted on validation
+    threshold: auto          # f1, none, or auto: f1 for a multi-label target, none for others
+    target_recall: null      # such as 0.9: the threshold that reaches it, in place of `threshold`
 
   cnn-bigru-attention:
     filters: 128             # of the convolution
     kernel_size: 3           # its width, in tokens
     units: 128               # of the GRU, in each direction
-    word_dropout: 0.2        # share of a post's tokens hidden in training
-    input_dropout: 0.5       # on the word vectors
-    dropout: 0.5             # before the output
+    # word_dropout: 0.2      # share of a post's tokens hidden in training
+    # input_dropout: 0.5     # on the word vectors
+    # dropout: 0.5           # before the output
+    # learning_rate: 0.001   # of Adam; these four are searched unless you set them
     max_tokens: 100          # the rest of a longer post is not read
     batch_size: 64
-    learning_rate: 0.001     # of Adam
     averaging: 0.99          # momentum of the running average of weights that is kept; 0: none
     epochs: 20               # at most
     patience: 3              # stop after this many epochs with no better validation loss
     class_weights: true
     augmented: true
+    calibration: auto
+    threshold: auto
+    target_recall: null
     train_vectors: false     # false: the word vectors stay frozen
     vectors:
       source: bundled        # bundled, file, word2vec or encoder
@@ -81,4 +108,6 @@ variants:                    # a name, then settings; add `model: NAME` if the n
       encoder: sentence-transformers/all-MiniLM-L6-v2   # encoder: a Hugging Face name or a folder
       revision: null         # encoder: a branch, tag or commit; null: the newest
 
-seeds: [42]                  # of training; the split has its own
+seeds: [42, 43, 44, 45, 46]  # of training; the split has its own
+
+ablations: {}                # a variant, and those that are cut from it: {whole: [no-a, no-b]}

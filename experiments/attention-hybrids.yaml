@@ -1,6 +1,9 @@
-# The comparison of Hassan et al. on Kaggle's labelled file, with twins kept on one side.
+# The comparison and the ablation of Hassan et al. on Kaggle's labelled file, with twins kept on
+# one side. Five seeds each, with default settings.
 data:
   source: kaggle
+
+metric: accuracy
 
 variants:
   naive-bayes:
@@ -12,3 +15,7 @@ variants:
   cnn-bigru:
   cnn-lstm-attention:
   cnn-bigru-attention:
+
+ablations:
+  cnn-lstm-attention: [cnn-lstm, lstm, cnn]
+  cnn-bigru-attention: [cnn-bigru, cnn]

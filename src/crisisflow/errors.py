@@ -1,8 +1,11 @@
 """The one error that a user's mistake raises, and the wording that such errors share."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
+
+_CREDENTIALS = re.compile(r"(?<=//)[^/\s]*@")
 
 
 class InputError(ValueError):
@@ -22,6 +25,10 @@ def unknown(kind: str, found: object, choices: Iterable[str], where: str = "") -
     hint = f" Did you mean {close[0]!r}?" if close else ""
     message = f"Unknown {kind} {found!r}.{hint} Choose from: {listed(choices)}."
     return InputError(f"{where}: {message}" if where else message)
+
+
+def without_credentials(text: str) -> str:
+    return _CREDENTIALS.sub("", text)
 
 
 def require(module: str, extra: str) -> None:

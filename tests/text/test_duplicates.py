@@ -60,8 +60,8 @@ def test_a_viral_post_with_thousands_of_variants_is_one_group():
 
 def test_twins_are_found_among_thousands_of_posts_on_the_same_few_words():
     rng = random.Random(0)
-    common = [f"c{number}" for number in range(6)]
-    posts = [{*rng.sample(common, 4), *map(str, rng.sample(range(200), 4))} for _ in range(2500)]
+    words = [f"w{number}" for number in range(200)]
+    posts = [{*rng.sample(words[:6], 4), *rng.sample(words[6:], 4)} for _ in range(2500)]
     found = groups(*(" ".join(sorted(post)) for post in posts))
     pairs = combinations(enumerate(posts), 2)
     twins = [(i, j) for (i, a), (j, b) in pairs if len(a & b) >= 0.6 * len(a | b)]

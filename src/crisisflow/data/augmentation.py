@@ -45,6 +45,12 @@ def augment_posts(train: Posts, settings: AugmentSettings) -> Posts:
     return replace(train, frame=pd.concat(frames, ignore_index=True))
 
 
+def augment_before_split(posts: Posts, settings: AugmentSettings) -> Posts:
+    """The mistake that the leakage study measures: variants pass for posts of their own."""
+    frame = augment_posts(posts, settings).frame.drop(columns=["origin", "edit"])
+    return replace(posts, frame=frame, leaky=True)
+
+
 def _synonyms(train: Posts, settings: AugmentSettings) -> Synonyms:
     words = {word for text in train.texts for word in replaceable_words(text)}
     if settings.synonyms == "wordnet":

@@ -50,7 +50,7 @@ def ingest_table(
     frame = pd.DataFrame({"id": ids, "text": texts})
     for role, name in (("event", columns.event), ("user", columns.user), ("split", columns.split)):
         if name or (role != "split" and table.has(role)):
-            frame[role] = _names(table, name or role)
+            frame[role] = read_names(table, name or role)
     if "user" in frame:  # A split needs to know who is the same, not who they are.
         frame["user"] = frame["user"].map(lambda name: value_hash(name)[:16], na_action="ignore")
     if columns.time:
@@ -60,25 +60,29 @@ def ingest_table(
     no_label = pd.DataFrame(answers, dtype=object).isna().all(axis=1) & ~no_text
     kept = ~(no_text | no_label)
     described = []
-    for name, given in answers.items():
-        column = pd.Series(given, dtype=object)
-        described.append(describe_target(name, column[kept].tolist(), table.name))
+    for target in targets:
+        column = pd.Series(answers[target.name], dtype=object)
+        described.append(describe_target(target, column[kept].tolist(), table.name))
         frame[described[-1].column] = column
     dropped = Counter({"no text": int(no_text.sum()), "no label": int(no_label.sum())})
     return Ingested(Posts(frame, described)[kept], table.skipped + dropped, renamed_ids)
 
 
-def _names(table: Table, column: str) -> pd.Series:
+def read_names(table: Table, column: str) -> pd.Series:
     names = [tidy(cell) for cell in table.cells(column)]
     usual = usual_spellings(names)
     return pd.Series([None if is_blank(name) else usual[name] for name in names], dtype=str)
 
 
+def read_ids(table: Table, column: str) -> list[str]:
+    # Corpora quote their ids, so that spreadsheets do not round them.
+    return [plain(cell).strip("'") for cell in table.strings(column)]
+
+
 def _unique_ids(table: Table, column: str | None) -> tuple[list[str], int]:
     if not column and not table.has("id"):
         return [str(row + 1) for row in range(len(table.frame))], 0
-    # Corpora quote their ids, so that spreadsheets do not round them.
-    given = [plain(cell).strip("'") for cell in table.strings(column or "id")]
+    given = read_ids(table, column or "id")
     ids: dict[str, None] = {}
     for row, name in enumerate(given, 1):
         while not name or name in ids:

@@ -3,19 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from crisisflow.data.posts import Target
 from crisisflow.data.table import Table, cell_text
-from crisisflow.errors import InputError, listed
+from crisisflow.errors import InputError, listed, unknown
 from crisisflow.settings import Settings
 from crisisflow.text.cleaning import plain
 
 MOST_LABELS = 1000
 _BLANKS = {"", "n/a", "na", "#n/a", "nan", "null"}
 _YES, _NO = {"1", "true", "yes", "y", "x"}, {"0", "false", "no", "n"}
+_NEGATED = re.compile(r"(?:not?|non|off)(?:\b|_)|(?:not|non|un|ir)(?:rel|inf|dis)|neg|other|none")
 _QUOTED = re.compile("'([^']*)'|\"([^\"]*)\"")
 _WRITTEN_LIST = re.compile(rf"\[(?:\s*(?:{_QUOTED.pattern}),?)*\s*\]")
 _WHOLE_NUMBER = re.compile(r"-?\d{1,9}(?:\.0+|,00?|(?:\.\d+)?[eE]\+0?\d)")
@@ -28,6 +30,7 @@ class TargetSettings(Settings):
     separator: str | None = Field(None, min_length=1)
     ignore: list[str] = []
     rename: dict[str, str] = {}
+    positive: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -124,11 +127,15 @@ def _ticked(table: Table, settings: TargetSettings) -> list[list[str] | None]:
     ]
 
 
-def describe_target(name: str, answers: list[Any], source: str) -> Target:
+def describe_target(
+    settings: TargetSettings, answers: list[Any], source: str, fewest: int = 2
+) -> Target:
+    name = settings.name
     given = [answer for answer in answers if answer is not None]
     several = any(isinstance(answer, list) for answer in given)
-    labels = sorted({label for answer in given for label in answer} if several else set(given))
-    if len(labels) < 2:
+    counts = Counter(chain.from_iterable(given) if several else given)
+    labels = sorted(counts)
+    if len(labels) < fewest:
         found = f"only {labels[0]!r}" if labels else "none"
         raise InputError(
             f"{source}: expected at least two classes in {name!r}, found {found}. "
@@ -140,5 +147,22 @@ def describe_target(name: str, answers: list[Any], source: str) -> Target:
             f"{len(labels):,}. Check that this is the label column."
         )
     if several:
+        if settings.positive:
+            raise InputError(f"{name!r} is multi-label, so it has no positive label. Name none.")
         return Target(name=name, kind="multi-label", labels=labels)
-    return Target(name=name, kind="binary" if len(labels) == 2 else "multi-class", labels=labels)
+    kind: Any = "binary" if len(labels) == 2 else "multi-class"
+    return Target(name=name, kind=kind, labels=labels, positive=_positive(settings, counts))
+
+
+def _positive(settings: TargetSettings, counts: Counter[str]) -> str | None:
+    """The one named; of two, the one that is not a "no"; or else the rarer of two."""
+    if settings.positive is not None:
+        named = [label for label in counts if _key(label) == _key(settings.positive)]
+        if not named:
+            raise unknown("positive label", settings.positive, sorted(counts))
+        return named[0]
+
+    def order(label: str) -> tuple[bool, int, str]:
+        return _key(label) in _NO or bool(_NEGATED.match(_key(label))), counts[label], label
+
+    return min(counts, key=order) if len(counts) == 2 else None

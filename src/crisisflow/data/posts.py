@@ -24,6 +24,12 @@ class Target(BaseModel, frozen=True):
     name: str
     kind: Literal["binary", "multi-class", "multi-label"]
     labels: list[str]
+    positive: str | None = None
+    """The label that is looked for: the one that a threshold, and a plain "recall", refer to."""
+
+    @property
+    def positive_index(self) -> int:
+        return self.labels.index(self.positive or self.labels[-1])
 
     @property
     def column(self) -> str:
@@ -33,6 +39,13 @@ class Target(BaseModel, frozen=True):
     def exclusive(self) -> bool:
         """Whether a post has exactly one of the labels."""
         return self.kind != "multi-label"
+
+    def flags(self, answers: Any) -> Flags:
+        """From each post's label, list of labels or None."""
+        cells = pd.Series(answers).reset_index(drop=True).explode().dropna()
+        flags = np.zeros((len(answers), len(self.labels)), bool)
+        flags[cells.index, pd.Index(self.labels).get_indexer(cells)] = True
+        return flags
 
     def names(self, flags: Flags) -> list[Any]:
         """For each row of flags its label or, for a multi-label target, its list of labels."""
@@ -56,6 +69,8 @@ class Posts:
 
     frame: pd.DataFrame
     targets: list[Target]
+    leaky: bool = False
+    """Whether they were augmented before the split. A model that learns from them is marked."""
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -79,10 +94,7 @@ class Posts:
 
     def flags(self, target: Target) -> Flags:
         """Posts by labels: whether the post has the label. An unlabelled post has none."""
-        cells = self.frame[target.column].reset_index(drop=True).explode().dropna()
-        flags = np.zeros((len(self), len(target.labels)), bool)
-        flags[cells.index, pd.Index(target.labels).get_indexer(cells)] = True
-        return flags
+        return target.flags(self.frame[target.column])
 
     def label_counts(self) -> dict[str, dict[str, int]]:
         return {
@@ -98,15 +110,15 @@ class Posts:
     def write(self, path: Path) -> None:
         frame = self.frame.copy()
         targets = [target.model_dump() for target in self.targets]
-        frame.attrs = {"format_version": FORMAT_VERSION, "targets": targets}
+        frame.attrs = {"format_version": FORMAT_VERSION, "targets": targets, "leaky": self.leaky}
         frame.to_parquet(path, index=False)
 
     @classmethod
     def read(cls, path: Path) -> Self:
         frame = pd.read_parquet(path)
-        targets = [Target(**target) for target in frame.attrs["targets"]]
-        frame.attrs = {}
-        return cls(frame, targets)
+        about, frame.attrs = frame.attrs, {}
+        targets = [Target(**target) for target in about["targets"]]
+        return cls(frame, targets, about.get("leaky", False))
 
 
 def read_learning_parts(folder: Path) -> tuple[Posts, Posts]:

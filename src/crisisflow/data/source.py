@@ -50,6 +50,7 @@ class DataSettings(Settings):
                 added = {
                     "ignore": base.ignore + target.ignore,
                     "rename": base.rename | target.rename,
+                    "positive": target.positive,
                 }
                 chosen.append(base.model_copy(update=added))
             else:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,13 +21,15 @@ _PART_NAMES = {
     **dict.fromkeys(["test", "testing"], "test"),
 }
 
+Similarity = Annotated[float, Field(ge=0.4, le=1)]
+
 
 class SplitSettings(Settings):
     method: Literal["grouped", "event", "user", "time", "official", "random"] = "grouped"
     test_size: float = Field(0.2, gt=0, lt=1)
     validation_size: float = Field(0.1, gt=0, lt=1)
     test_events: list[str] = []
-    similarity: float = Field(0.6, ge=0.4, le=1)
+    similarity: Similarity = 0.6
     drop_twins: bool = True
     seed: int = Field(42, ge=0)
 
@@ -55,6 +57,10 @@ class Split:
         return int(self.test.frame["group"].isin(self.train.frame["group"]).sum())
 
 
+def with_groups(posts: Posts, settings: SplitSettings) -> Posts:
+    return posts.assign(group=duplicate_groups(posts.texts, settings.similarity))
+
+
 def split_posts(posts: Posts, settings: SplitSettings, *, with_test: bool = True) -> Split:
     """`with_test=False` holds out validation posts only, for a model that is not to be scored."""
     dropped = Counter[str]()
@@ -66,7 +72,8 @@ def split_posts(posts: Posts, settings: SplitSettings, *, with_test: bool = True
             )
         dropped[f"no {column}"] = int(posts.frame[column].isna().sum())
         posts = posts[posts.frame[column].notna()]
-    posts = posts.assign(group=duplicate_groups(posts.texts, settings.similarity))
+    if "group" not in posts.frame:
+        posts = with_groups(posts, settings)
     _check_class_sizes(posts, parts=3 if with_test else 2)
 
     rng = np.random.default_rng(settings.seed)

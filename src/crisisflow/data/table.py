@@ -84,5 +84,6 @@ class Table:
 def missing_column(source: str, column: str, found: list[Any]) -> InputError:
     return InputError(
         f"{source} has no column {column!r}. Its columns are: {listed(found)}. Name the right "
-        "one with --text-column or --label-column, or under `data` in the settings."
+        "one with an option such as --text-column or --label-column, or under `data` in the "
+        "settings."
     )

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,11 +23,14 @@ _TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "new
 Writer = Callable[[pd.DataFrame, Path], None]
 
 
-def table_writer(path: Path) -> Callable[[pd.DataFrame], None]:
+def table_writer(path: Path, inputs: Iterable[Path] = ()) -> Callable[[pd.DataFrame], None]:
     """A function that writes a table to `path`. Ask for it first, to fail before any work."""
     writer = _WRITERS.get(path.suffix.lower())
     if writer is None or path.is_dir():
         raise InputError(f"Cannot write {path}. Expected a file ending in: {listed(_WRITERS)}.")
+    for source in inputs:
+        if path.exists() and source.exists() and path.samefile(source):
+            raise InputError(f"--out names the input, {source}. Choose another file.")
 
     def write(frame: pd.DataFrame) -> None:
         try:

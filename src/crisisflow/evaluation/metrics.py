@@ -1,78 +1,99 @@
-"""Accuracy, precision, recall, F1 and ROC-AUC, per class and averaged, and confusion counts."""
+"""Every metric, as a function of sums over posts.
 
-from typing import Any
+A score takes those sums once. A bootstrap takes them under each resample's weights, which is one
+sparse product, and the same formulas finish the job.
+"""
+
+from typing import Any, Literal
 
 import numpy as np
-from sklearn.metrics import multilabel_confusion_matrix, roc_auc_score, roc_curve
+from scipy.sparse import csr_array, vstack
 
-from crisisflow.data.posts import Flags, Probabilities, Target
+from crisisflow.evaluation.answers import BINS, Answers, forecasts
+from crisisflow.evaluation.ranking import areas, rank_tallies
+from crisisflow.evaluation.rates import Array, class_rates, known_mean, overall_rates, ratio
 
-_RATES = ("precision", "recall", "f1")
-_ROC_POINTS = 201
+MainMetric = Literal["macro_f1", "weighted_f1", "accuracy", "mcc", "macro_roc_auc", "macro_pr_auc"]
+"""What models can be tuned and compared on. For each, higher is better."""
+
+Scores = dict[str, dict[str, Array]]
+"""`summary` has a value for each resample; `classes` has labels by resamples. NaN is no value."""
 
 
-def score(
-    target: Target, truth: Flags, predicted: Flags, probabilities: Probabilities
-) -> dict[str, Any]:
-    """Every array is posts by labels. A score that these posts cannot give is None."""
-    cells = multilabel_confusion_matrix(truth, predicted)
-    (_, false_alarms), (misses, hits) = cells.transpose(1, 2, 0)
-    classes = {}
-    for i, label in enumerate(target.labels):
-        support = int(hits[i] + misses[i])
-        both_sides = 0 < support < len(truth)
-        classes[label] = _rates(hits[i], false_alarms[i], misses[i]) | {
-            "roc_auc": roc_auc_score(truth[:, i], probabilities[:, i]) if both_sides else None,
-            "support": support,
+class Scorer:
+    def __init__(self, answers: Answers) -> None:
+        self._target = target = answers.target
+        truth, predicted, p = answers.truth, answers.predicted, answers.probabilities
+        parts = {
+            "posts": np.ones((1, len(truth))),
+            "right": answers.right[None],
+            "hits": (truth & predicted).T,
+            "false_alarms": (~truth & predicted).T,
+            "misses": (truth & ~predicted).T,
         }
+        ranks = []
+        if p is not None:
+            said, came_true, bins = forecasts(target, truth, p)
+            cells = bins.ravel(), np.indices(bins.shape)[0].ravel()
+            gaps = (said - came_true).ravel() / bins.shape[1]
+            parts["gaps"] = csr_array((gaps, cells), shape=(BINS, len(p)))
+            # As scikit-learn scales it: summed over many classes, and a mean over yes-or-no ones.
+            scale = 1 if target.kind == "multi-class" else len(target.labels)
+            parts["squared_error"] = ((p - truth) ** 2).sum(axis=1)[None] / scale
+            ranks = [rank_tallies(*columns) for columns in zip(p.T, truth.T, strict=True)]
+        blocks = [*map(csr_array, parts.values()), *ranks]
+        self._names, self._ends = list(parts), np.cumsum([block.shape[0] for block in blocks])
+        self.tallies: csr_array = vstack(blocks, "csr", float)
+        """What each post adds to each sum."""
 
-    summary = {"accuracy": float((truth == predicted).all(axis=1).mean())}
-    for average in ("macro", "weighted"):
-        for metric in (*_RATES, "roc_auc"):
-            summary |= _average(average, metric, list(classes.values()))
-    if not target.exclusive:  # Otherwise each micro average is the accuracy.
-        pooled = _rates(hits.sum(), false_alarms.sum(), misses.sum())
-        summary |= {f"micro_{name}": rate for name, rate in pooled.items() if rate is not None}
+    def totals(self, sums: Array) -> Array:
+        """From `tallies @ weights`, with each class's many rank counts reduced to two areas."""
+        counts, *ranks = np.split(sums, self._ends[len(self._names) - 1 : -1])
+        return np.vstack([counts, *(area for block in ranks for area in areas(block))])
 
-    confusion = truth.T.astype(int) @ predicted if target.exclusive else cells
+    def scores(self, totals: Array) -> Scores:
+        *parts, both_areas = np.split(totals, self._ends[: len(self._names)])
+        of = dict(zip(self._names, parts, strict=True))
+        target, posts = self._target, of["posts"][0]
+        tp, fp, fn = of["hits"], of["false_alarms"], of["misses"]
+        tn = posts - tp - fp - fn
+        classes = class_rates(tp, fp, fn, tn)
+        summary = {"accuracy": of["right"][0] / posts, **overall_rates(target, tp, fp, fn, tn)}
+        if not target.exclusive:
+            summary["subset_accuracy"] = summary["accuracy"]
+        if "gaps" in of:
+            classes |= {"roc_auc": both_areas[::2], "pr_auc": both_areas[1::2]}
+            summary["brier"] = ratio(of["squared_error"][0], posts)
+            summary["calibration_error"] = ratio(np.abs(of["gaps"]).sum(axis=0), posts)
+        for name, values in classes.items():
+            if name != "label_accuracy":
+                summary[f"macro_{name}"] = known_mean(values, np.ones(1))
+                summary[f"weighted_{name}"] = known_mean(values, tp + fn)
+                if target.kind == "binary":
+                    summary.setdefault(name, values[target.positive_index])
+        return {"summary": summary, "classes": classes}
+
+    def observed(self) -> Scores:
+        """With every post counted once."""
+        return self.scores(self.totals(self.tallies.sum(axis=1)[:, None]))
+
+
+def score(answers: Answers) -> dict[str, Any]:
+    """A score that these posts cannot give is left out of `summary`, and None in `classes`."""
+    found = Scorer(answers).observed()
+    summary = {name: number(values[0]) for name, values in found["summary"].items()}
+    classes = {
+        label: {name: number(values[i, 0]) for name, values in found["classes"].items()}
+        | {"support": int(answers.truth[:, i].sum())}
+        for i, label in enumerate(answers.target.labels)
+    }
     return {
-        "posts": len(truth),
-        "summary": summary,
+        "posts": len(answers.truth),
+        "summary": {name: value for name, value in summary.items() if value is not None},
         "classes": classes,
-        "confusion": confusion.tolist(),
-        "roc": _roc(target, truth, probabilities),
     }
 
 
-def _roc(target: Target, truth: Flags, probabilities: Probabilities) -> dict[str, Any] | None:
-    """Recall at even false-positive rates: of the rarer of two classes, or the mean of more."""
-    support = truth.sum(axis=0)
-    classes = np.flatnonzero((support > 0) & (support < len(truth)))
-    if not classes.size:
-        return None
-    if target.kind == "binary":
-        classes = support.argmin(keepdims=True)
-    grid = np.linspace(0, 1, _ROC_POINTS)
-    curves = [np.interp(grid, *roc_curve(truth[:, i], probabilities[:, i])[:2]) for i in classes]
-    of = target.labels[classes[0]] if len(classes) == 1 else "mean over classes"
-    return {"of": of, "true_positive_rates": np.mean(curves, axis=0).round(4).tolist()}
-
-
-def _rates(hits: int, false_alarms: int, misses: int) -> dict[str, float | None]:
-    """As scikit-learn counts: a class that is neither present nor predicted has no rates."""
-    if not hits + false_alarms + misses:
-        return dict.fromkeys(_RATES)
-    return {
-        "precision": float(hits / max(hits + false_alarms, 1)),
-        "recall": float(hits / max(hits + misses, 1)),
-        "f1": float(2 * hits / (2 * hits + false_alarms + misses)),
-    }
-
-
-def _average(average: str, metric: str, classes: list[dict[str, Any]]) -> dict[str, float]:
-    scored = [scores for scores in classes if scores[metric] is not None]
-    weights = [scores["support"] if average == "weighted" else 1 for scores in scored]
-    if not sum(weights):
-        return {}
-    values = [scores[metric] for scores in scored]
-    return {f"{average}_{metric}": float(np.average(values, weights=weights))}
+def number(value: Any) -> float | None:
+    """For JSON, which has no NaN."""
+    return None if np.isnan(value) else float(value)

@@ -6,15 +6,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+from pydantic import Field, model_validator
 
+from crisisflow.console import say
 from crisisflow.data.posts import Flags, Posts, Probabilities, Target
 from crisisflow.data.table import LONGEST_POST
 from crisisflow.errors import InputError, unknown
+from crisisflow.models.calibration import Calibration
 from crisisflow.models.manifest import Manifest, model_folder
+from crisisflow.models.thresholds import decide, fit_thresholds
 from crisisflow.settings import Settings
 from crisisflow.text.cleaning import clean
 
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
 
 OnEpoch = Callable[[int, Mapping[str, float]], None]
 """Called with the epoch's number, from 1, and its losses and scores."""
+WordWeights = list[tuple[str, float]]
 
 _POSTS_AT_ONCE = 20_000
 
@@ -33,6 +38,15 @@ class ModelSettings(Settings):
 
     augmented: bool = True
     class_weights: bool = True
+    calibration: Literal["auto", "temperature", "platt", "none"] = "auto"
+    threshold: Literal["auto", "f1", "none"] = "auto"
+    target_recall: float | None = Field(None, gt=0, le=1)
+
+    @model_validator(mode="after")
+    def _one_goal(self) -> Self:
+        if self.target_recall and self.threshold != "auto":
+            raise ValueError(f"Set `target_recall` or `threshold: {self.threshold}`, not both.")
+        return self
 
 
 S = TypeVar("S", bound=ModelSettings)
@@ -49,6 +63,7 @@ class Model(ABC, Generic[S]):
     def __init__(self, settings: S | None = None) -> None:
         self.settings = settings or self.settings_type()
         self.targets: list[Target] = []
+        self.calibration: dict[str, Calibration] = {}
         self.thresholds: dict[str, list[float]] = {}
         self.training: dict[str, Any] = {}
         """How it was trained: seed, hash of the data, validation metrics."""
@@ -71,11 +86,42 @@ class Model(ABC, Generic[S]):
         on_epoch: OnEpoch = lambda epoch, scores: None,
     ) -> Self:
         train = _masked(train if self.settings.augmented else train.originals())
-        self.targets = train.targets
-        self.thresholds = {t.name: [0.5] * len(t.labels) for t in self.targets if not t.exclusive}
+        self.targets, self.calibration, self.thresholds = train.targets, {}, {}
         self.training = {"seed": seed, "rows": len(train), "data_hash": train.content_hash()}
+        self.training["leaky"] = train.leaky
+        thresholded = self._thresholded()
         self._fit(train, _masked(validation), prepared, seed, on_epoch)
+
+        method, recall = self.settings.calibration, self.settings.target_recall
+        raw = self.predict_targets(validation.texts)
+        for target in self.targets:
+            rows, known = validation.labelled(target), train.flags(target).sum(axis=0) > 0
+            p, truth = raw[target.name][rows], validation.flags(target)[rows]
+            if method != "none":
+                # A bias would undo the class weights, unless a threshold is fitted after it.
+                biased = method == "platt" or (method == "auto" and target in thresholded)
+                self.calibration[target.name] = Calibration.fit(p, truth, target, known, biased)
+                p = self.calibration[target.name].apply(p, target)
+            if target in thresholded:
+                self.thresholds[target.name] = fit_thresholds(p, truth, target, known, recall)
         return self
+
+    def _thresholded(self) -> list[Target]:
+        if self.settings.threshold != "f1" and not self.settings.target_recall:
+            return [
+                t for t in self.targets if not t.exclusive and self.settings.threshold != "none"
+            ]
+        if able := [target for target in self.targets if target.positive or not target.exclusive]:
+            return able
+        raise InputError(
+            f"A threshold is for one label, and {self.targets[0].name!r} has many. Name it with "
+            "--positive, or as `positive` under `data.targets`."
+        )
+
+    @property
+    def leaky(self) -> bool:
+        """Whether its training posts were augmented before the split. It must never be shipped."""
+        return self.training.get("leaky", False)
 
     @property
     def labels(self) -> list[str]:
@@ -106,13 +152,17 @@ class Model(ABC, Generic[S]):
             rows = slice(start, start + _POSTS_AT_ONCE)
             found = self._predict([clean(text) for text in posts[rows]])
             for target, probabilities in zip(self.targets, found, strict=True):
+                if calibration := self.calibration.get(target.name):
+                    probabilities = calibration.apply(probabilities, target)
                 result[target.name][rows] = probabilities
         return result
 
     def decide(self, probabilities: Probabilities, target: Target) -> Flags:
-        if target.exclusive:
-            return np.eye(len(target.labels), dtype=bool)[probabilities.argmax(axis=1)]
-        return probabilities >= self.thresholds[target.name]
+        return decide(probabilities, target, self.thresholds.get(target.name))
+
+    def attention(self, texts: Iterable[str]) -> list[WordWeights] | None:
+        """Each post's words with their shares of attention, or None for a model that has none."""
+        return self._attention([clean(text) for text in _checked(texts)])
 
     def table(self, by_target: Mapping[str, Probabilities]) -> pd.DataFrame:
         """`predicted`, `confidence` and `p_<label>`; with several targets, after `<target>.`."""
@@ -141,6 +191,7 @@ class Model(ABC, Generic[S]):
                 model=self.name,
                 settings=self.settings.model_dump(mode="json"),
                 targets=self.targets,
+                calibration=self.calibration,
                 thresholds=self.thresholds,
                 training=self.training,
             ).write(draft)
@@ -149,8 +200,10 @@ class Model(ABC, Generic[S]):
     def load(cls, folder: Path, manifest: Manifest) -> Self:
         model = cls(cls.settings_type.parse(manifest.settings, f"{folder}: settings"))
         model.targets, model.thresholds = manifest.targets, manifest.thresholds
-        model.training = manifest.training
+        model.calibration, model.training = manifest.calibration, manifest.training
         model._load(folder)
+        if model.leaky:
+            say(f"LEAKY: {folder} learnt from edited copies of its test posts. Do not use it.")
         return model
 
     @abstractmethod
@@ -159,6 +212,9 @@ class Model(ABC, Generic[S]):
 
     def _prepare(self, train: Posts, validation: Posts, out: Path) -> dict[str, Any]:
         return {}
+
+    def _attention(self, texts: list[str]) -> list[WordWeights] | None:
+        return None
 
     @abstractmethod
     def _fit(

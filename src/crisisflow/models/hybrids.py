@@ -39,7 +39,7 @@ class Hybrid(NetworkModel[Any]):
     settings_type: type[DropoutSettings] = HybridSettings
     convolution: ClassVar[bool] = True
     recurrence: ClassVar[Literal["lstm", "bigru"] | None] = None
-    attention: ClassVar[bool] = False
+    attends: ClassVar[bool] = False
 
     def _features(self, vectors: Any, mask: Any) -> Any:
         from keras import layers
@@ -53,13 +53,13 @@ class Hybrid(NetworkModel[Any]):
             shape = (settings.filters, settings.kernel_size)
             x = layers.Conv1D(*shape, padding="same", activation="relu")(x)
         if self.recurrence == "lstm":  # Eq. 4
-            x = layers.LSTM(settings.units, return_sequences=self.attention)(x, mask=mask)
+            x = layers.LSTM(settings.units, return_sequences=self.attends)(x, mask=mask)
         elif self.recurrence == "bigru":  # Eq. 5
-            gru = layers.GRU(settings.units, return_sequences=self.attention)
+            gru = layers.GRU(settings.units, return_sequences=self.attends)
             x = layers.Bidirectional(gru)(x, mask=mask)
         else:
             x = max_over_tokens(x, mask)
-        if self.attention:  # Eq. 6 to 8
+        if self.attends:  # Eq. 6 to 8
             x = Attention()(x, mask=mask)
         return layers.Dropout(settings.dropout)(x)
 
@@ -112,11 +112,11 @@ class CnnLstmAttention(Hybrid):
     """A convolution, an LSTM, then attention over its states."""
 
     name = "cnn-lstm-attention"
-    recurrence, attention = "lstm", True
+    recurrence, attends = "lstm", True
 
 
 class CnnBiGruAttention(Hybrid):
     """A convolution, a bidirectional GRU, then attention over its states."""
 
     name = "cnn-bigru-attention"
-    recurrence, attention = "bigru", True
+    recurrence, attends = "bigru", True

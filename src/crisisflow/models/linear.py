@@ -15,6 +15,7 @@ from safetensors.numpy import load_file
 from crisisflow.data.posts import Posts, Probabilities, Target
 from crisisflow.errors import InputError
 from crisisflow.files import write_arrays
+from crisisflow.models.calibration import from_scores
 from crisisflow.models.class_weights import answer_weights
 from crisisflow.models.contract import Model, ModelSettings, OnEpoch
 from crisisflow.text.cleaning import tokenize
@@ -57,10 +58,6 @@ class LinearModel(Model[S]):
     def _solve(self, x: Any, y: Matrix, weights: Matrix, seed: int) -> Matrix:
         """Classes by terms, then the bias. Of two classes, only the second needs a row."""
 
-    def _scale(self, scores: Matrix, validation: Posts, target: Target) -> float:
-        """What turns the scores into log-odds."""
-        return 1.0
-
     def _fit(
         self, train: Posts, validation: Posts, prepared: Path, seed: int, on_epoch: OnEpoch
     ) -> None:
@@ -68,12 +65,8 @@ class LinearModel(Model[S]):
             raise InputError("The training posts hold no words. Check the text column.")
         self._tfidf = self._vectorizer(max_features=self.settings.max_terms)
         x = self._tfidf.fit_transform(train.texts)
-        held_out = self._tfidf.transform(validation.texts)
-        self._heads = []
-        for target in self.targets:
-            head = self._fit_head(x, train, target, seed)
-            scale = self._scale(_scores(held_out, head), validation, target)
-            self._heads.append(np.ascontiguousarray(head * scale, np.float32))
+        heads = (self._fit_head(x, train, target, seed) for target in self.targets)
+        self._heads = [np.ascontiguousarray(head, np.float32) for head in heads]
 
     def _fit_head(self, x: Any, train: Posts, target: Target, seed: int) -> Matrix:
         rows = train.labelled(target)
@@ -106,7 +99,7 @@ class LinearModel(Model[S]):
     def _predict(self, texts: list[str]) -> list[Probabilities]:
         x = self._tfidf.transform(texts).astype(np.float32)
         heads = zip(self._heads, self.targets, strict=True)
-        return [_probabilities(_scores(x, head), target) for head, target in heads]
+        return [from_scores((x @ w[:-1] + w[-1]).astype(float), target) for w, target in heads]
 
     def parameter_counts(self) -> dict[str, int]:
         trainable = sum(head.size for head in self._heads)
@@ -130,16 +123,6 @@ def _terms(text: str, longest: int) -> list[str]:
     for length in range(2, longest + 1):
         terms += map(" ".join, zip(*(words[start:] for start in range(length)), strict=False))
     return terms
-
-
-def _scores(x: Any, head: Matrix) -> Matrix:
-    return (x @ head[:-1] + head[-1]).astype(np.float64)
-
-
-def _probabilities(scores: Matrix, target: Target) -> Probabilities:
-    from scipy.special import expit, softmax
-
-    return softmax(scores, axis=1) if target.exclusive else expit(scores)
 
 
 class NaiveBayes(LinearModel[NaiveBayesSettings]):
@@ -174,18 +157,6 @@ class Svm(LinearModel[SvmSettings]):
 
         fitted = LinearSVC(C=self.settings.c, random_state=seed, max_iter=5000).fit(x, y, weights)
         return np.column_stack([fitted.coef_, fitted.intercept_])
-
-    def _scale(self, scores: Matrix, validation: Posts, target: Target) -> float:
-        """Margins are no probabilities. One factor, fitted on validation, changes no decision."""
-        from scipy.optimize import minimize_scalar
-
-        no, yes = answer_weights(validation, target, balanced=False).transpose(2, 0, 1)
-
-        def loss(scale: float) -> float:
-            p = _probabilities(scale * scores, target).clip(1e-9, 1 - 1e-9)
-            return -(yes * np.log(p) + no * np.log1p(-p)).sum()
-
-        return minimize_scalar(loss, bounds=(0.5, 10), method="bounded").x
 
 
 class Logistic(LinearModel[LogisticSettings]):

@@ -19,8 +19,9 @@ from crisisflow.files import (
     value_hash,
     write_json,
 )
+from crisisflow.models.calibration import Calibration
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 _CORE = ("crisisflow", "numpy", "pandas", "safetensors", "scikit-learn", "scipy")
 
@@ -29,6 +30,7 @@ class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     model: str
     targets: list[Target] = Field(min_length=1)
+    calibration: dict[str, Calibration]
     thresholds: dict[str, list[float]]
     settings: dict[str, Any]
     training: dict[str, Any]
@@ -61,13 +63,16 @@ class Manifest(BaseModel):
             version, checksum = content["format_version"], content.pop("checksum", None)
         except (ValueError, KeyError, TypeError, RecursionError):
             raise _damaged(folder, f"{MANIFEST} is unreadable") from None
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise InputError(
-                f"{folder} holds a model in format {version}, and this crisisflow reads format "
-                f"{FORMAT_VERSION}. Upgrade crisisflow."
+                f"{folder} holds a model in format {version}, and this crisisflow reads formats "
+                f"1 to {FORMAT_VERSION}. Upgrade crisisflow."
             )
         if checksum != value_hash(content):
             raise _damaged(folder, f"{MANIFEST} has changed since it was saved")
+        if version == 1:  # It fitted neither.
+            settings = content["settings"] | {"calibration": "none", "threshold": "none"}
+            content |= {"calibration": {}, "settings": settings}
         manifest = cls.model_validate(content)
         for name, expected in manifest.files.items():
             if not (folder / name).is_file():

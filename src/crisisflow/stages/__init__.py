@@ -10,16 +10,21 @@ from crisisflow.files import new_folder, read_json
 
 _DATA = ("text", "data")
 _MODELS = (*_DATA, "models")
-_SCORES = (*_MODELS, "evaluation", "stages/scoring.py", "stages/fitting.py")
+_METRICS = tuple(f"evaluation/{name}.py" for name in ("answers", "metrics", "ranking", "rates"))
+_FITTING = (*_MODELS, *_METRICS, "stages/scoring.py", "stages/fitting.py")
+_ANSWERS = "stages/kept_answers.py"
 
 STAGES = {
     "ingest": _DATA,
     "split": _DATA,
+    "audit": (*_DATA, "audit"),
     "augment": _DATA,
     "embed": _MODELS,
-    "train": _SCORES,
-    "evaluate": _SCORES,
-    "report": (*_DATA, "report"),
+    "tune": (*_FITTING, "tuning"),
+    "train": _FITTING,
+    "evaluate": (*_FITTING, "evaluation/curves.py", "stages/examples.py", _ANSWERS),
+    "robustness": (*_DATA, "evaluation", _ANSWERS),
+    "report": (*_DATA, "report", _ANSWERS),
 }
 """Each stage, and the code beside its own file that its output depends on."""
 

@@ -1,4 +1,4 @@
-"""Score one trained model on the test part. No other stage opens that part."""
+"""Score one trained model on the test part. No other stage gives that part to a model."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,14 +10,21 @@ import pandas as pd
 from crisisflow.console import say
 from crisisflow.data.posts import Posts, Probabilities
 from crisisflow.data.writer import table_writer
+from crisisflow.evaluation.answers import Answers
+from crisisflow.evaluation.curves import curves
+from crisisflow.evaluation.metrics import score
 from crisisflow.files import read_json, write_json
 from crisisflow.models.contract import Model
 from crisisflow.models.registry import load_model
 from crisisflow.settings import Settings
+from crisisflow.stages.examples import examples
 from crisisflow.stages.fitting import headline
-from crisisflow.stages.scoring import flat_scores, score_targets
+from crisisflow.stages.kept_answers import SHAREABLE, write_answers
+from crisisflow.stages.scoring import answers_of, flat_scores
 from crisisflow.stages.train import ensure_logged
 from crisisflow.tracking.runs import finished_run
+
+_WARM_UP = 8  # Posts. A network is traced on its first call, which is no part of its speed.
 
 
 class EvaluateSettings(Settings):
@@ -32,27 +39,45 @@ def run(settings: EvaluateSettings, split: Path, trained: Path, out: Path) -> No
     training = read_json(trained / "run.json")
     record = ensure_logged(model, trained, training, test_hash)
     with finished_run(record) as tracked:
+        model.predict_targets(test.texts[:_WARM_UP])
         started = perf_counter()
         by_target = model.predict_targets(test.texts)
         seconds = perf_counter() - started
 
-        scores = score_targets(model, test, by_target)
+        answers = answers_of(model, test, by_target)
+        scores = {name: score(given) for name, given in answers.items()}
         summary = flat_scores(model, scores, "summary")
-        table_writer(out / "predictions.csv")(_predictions(model, test, by_target))
         result = {
             "run": record.name,
+            "key": record.key,
+            "leaky": model.leaky,
             "summary": summary,
-            "targets": [target.model_dump() | scores[target.name] for target in model.targets],
+            "targets": [_about(model, answers[name]) | scores[name] for name in answers],
             "split": read_json(split / "split.json"),
             "history": training["history"],
             **training["facts"],
         }
         write_json(out / "scores.json", result)
+        table_writer(out / "predictions.csv")(_predictions(model, test, by_target))
+        write_answers(out, test, answers)
+        write_json(out / "examples.json", [examples(model, test, a) for a in answers.values()])
 
         classes = flat_scores(model, scores, "classes")
-        tracked.metrics({"test": summary, "test_class": classes, "seconds.test": seconds})
-        tracked.results(out, test_hash)
+        timing = {"seconds.test": seconds, "posts_per_second": len(test) / seconds}
+        tracked.metrics({"test": summary, "test_class": classes, **timing})
+        tracked.results([out / name for name in SHAREABLE], test_hash)
     say(f"On {len(test):,} test posts: {headline(summary)}")
+
+
+def _about(model: Model[Any], answers: Answers) -> dict[str, Any]:
+    target, prefix = answers.target, model.column_prefix(answers.target)
+    validation = model.training["validation"].items()
+    return {
+        **target.model_dump(),
+        **curves(answers),
+        "thresholds": model.thresholds.get(target.name),
+        "validation": {k.removeprefix(prefix): v for k, v in validation if k.startswith(prefix)},
+    }
 
 
 def _predictions(

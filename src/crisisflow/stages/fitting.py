@@ -1,4 +1,4 @@
-"""Training one model with its progress shown: shared by the stage and by `crisisflow train`."""
+"""Training one model with its progress shown: for `tune`, `train` and `crisisflow train`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,8 +6,27 @@ from typing import Any
 
 from crisisflow.console import say
 from crisisflow.data.posts import Posts
+from crisisflow.evaluation.metrics import score
 from crisisflow.models.contract import Model, OnEpoch
-from crisisflow.stages.scoring import flat_scores, score_targets
+from crisisflow.settings import Settings
+from crisisflow.stages.scoring import answers_of, flat_scores
+
+
+class FittingStep(Settings):
+    model: str
+    settings: dict[str, Any]
+    study: str
+    run_name: str
+    params: dict[str, Any]
+    """The settings of the stages before, for the record."""
+    tags: dict[str, str]
+
+    def run_params(self) -> dict[str, Any]:
+        return {"model": self.model, **self.settings, **self.params}
+
+
+def data_hashes(train: Posts, validation: Posts) -> dict[str, str]:
+    return {"train_hash": train.content_hash(), "validation_hash": validation.content_hash()}
 
 
 def fit_and_validate(
@@ -23,14 +42,15 @@ def fit_and_validate(
         on_epoch(epoch, scores)
 
     model.fit(train, validation, prepared, seed, show)
-    scores = score_targets(model, validation, model.predict_targets(validation.texts))
+    answers = answers_of(model, validation, model.predict_targets(validation.texts))
+    scores = {name: score(given) for name, given in answers.items()}
     model.training["validation"] = summary = flat_scores(model, scores, "summary")
     say(f"On {len(validation):,} validation posts: {headline(summary)}")
 
 
 def headline(summary: Mapping[str, float]) -> str:
     shown = ("accuracy", "macro_f1")
-    return _line({name: value for name, value in summary.items() if name.endswith(shown)})
+    return _line({key: value for key, value in summary.items() if key.split(".")[-1] in shown})
 
 
 def _line(scores: Mapping[str, float]) -> str:

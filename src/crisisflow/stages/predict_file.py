@@ -12,9 +12,7 @@ from crisisflow.models.registry import load_model
 
 
 def predict_file(file: Path, model_folder: Path, text_column: str, out: Path) -> None:
-    write = table_writer(out)
-    if out.exists() and file.exists() and out.samefile(file):
-        raise InputError(f"--out names the input, {file}. Choose another file.")
+    write = table_writer(out, inputs=[file])
     table = read_table(file, text_column)
     texts = {row: text for row, text in enumerate(table.texts(text_column)) if text.strip()}
     model = load_model(model_folder)

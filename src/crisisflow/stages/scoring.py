@@ -4,21 +4,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from crisisflow.data.posts import Posts, Probabilities
-from crisisflow.evaluation.metrics import score
+from crisisflow.evaluation.answers import Answers
 from crisisflow.models.contract import Model
 
 
-def score_targets(
+def answers_of(
     model: Model[Any], posts: Posts, by_target: Mapping[str, Probabilities]
-) -> dict[str, dict[str, Any]]:
+) -> dict[str, Answers]:
     """For each target, over the posts that are labelled for it."""
-    scores = {}
+    answers = {}
     for target in model.targets:
-        rows = posts.labelled(target)
-        probabilities = by_target[target.name][rows]
-        predicted = model.decide(probabilities, target)
-        scores[target.name] = score(target, posts.flags(target)[rows], predicted, probabilities)
-    return scores
+        p = by_target[target.name]
+        whole = Answers(target, posts.flags(target), model.decide(p, target), p)
+        answers[target.name] = whole[posts.labelled(target)]
+    return answers
 
 
 def flat_scores(model: Model[Any], scores: Mapping[str, Any], part: str) -> dict[str, float]:

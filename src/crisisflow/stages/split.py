@@ -3,13 +3,21 @@
 from pathlib import Path
 
 from crisisflow.console import say, tally
+from crisisflow.data.augmentation import AugmentSettings, augment_before_split
 from crisisflow.data.posts import Posts
-from crisisflow.data.splits import SplitSettings, split_posts
+from crisisflow.data.splits import SplitSettings, split_posts, with_groups
 from crisisflow.files import read_json, write_json
 
 
-def run(settings: SplitSettings, ingested: Path, out: Path) -> None:
-    split = split_posts(Posts.read(ingested / "posts.parquet"), settings)
+class SplitStep(SplitSettings):
+    augment_first: AugmentSettings | None = None
+
+
+def run(settings: SplitStep, ingested: Path, out: Path) -> None:
+    posts = Posts.read(ingested / "posts.parquet")
+    if settings.augment_first:
+        posts = augment_before_split(with_groups(posts, settings), settings.augment_first)
+    split = split_posts(posts, settings)
     parts = {"train": split.train, "validation": split.validation, "test": split.test}
     for name, posts in parts.items():
         posts.write(out / f"{name}.parquet")
@@ -17,6 +25,7 @@ def run(settings: SplitSettings, ingested: Path, out: Path) -> None:
     facts = {
         "ingest": read_json(ingested / "ingest.json"),
         "method": settings.method,
+        "leaky": posts.leaky,
         "rows": rows,
         "dropped": split.dropped,
         "leaked_rows": split.leaked_rows(),

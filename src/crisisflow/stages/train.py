@@ -10,42 +10,35 @@ from crisisflow.data.posts import read_learning_parts
 from crisisflow.files import folder_hashes, read_json, value_hash, write_json
 from crisisflow.models.contract import Model
 from crisisflow.models.registry import new_model
-from crisisflow.settings import Settings
-from crisisflow.stages.fitting import fit_and_validate
-from crisisflow.tracking.runs import Run, RunRecord, for_test, training_run
+from crisisflow.stages.fitting import FittingStep, data_hashes, fit_and_validate
+from crisisflow.tracking.runs import Run, RunRecord, for_test, unique_run
 
 
-class TrainSettings(Settings):
-    model: str
-    settings: dict[str, Any]
+class TrainStep(FittingStep):
     seed: int
-    study: str
-    run_name: str
-    params: dict[str, Any]
-    """The settings of the stages before, for the record."""
-    tags: dict[str, str]
 
 
-def run(settings: TrainSettings, augmented: Path, prepared: Path, out: Path) -> None:
-    model = new_model(settings.model, settings.settings)
+def run(step: TrainStep, augmented: Path, prepared: Path, tuned: Path, out: Path) -> None:
+    step = step.model_copy(update={"settings": step.settings | read_json(tuned / "best.json")})
+    model = new_model(step.model, step.settings)
     train, validation = read_learning_parts(augmented)
-    hashes = {"train_hash": train.content_hash(), "validation_hash": validation.content_hash()}
+    hashes = data_hashes(train, validation)
     record = RunRecord(
-        key=value_hash([settings.model_dump(), hashes, folder_hashes(prepared)]),
-        study=settings.study,
-        name=settings.run_name,
-        params={"model": model.name, "seed": settings.seed, **settings.settings, **settings.params},
-        tags=settings.tags | hashes,
+        key=value_hash([step.model_dump(), hashes, folder_hashes(prepared)]),
+        study=step.study,
+        name=step.run_name,
+        params=step.run_params() | {"seed": step.seed},
+        tags=step.tags | hashes,
     )
     history = []
-    with training_run(record) as tracked:
+    with unique_run(record) as tracked:
 
         def on_epoch(epoch: int, scores: Mapping[str, float]) -> None:
             history.append(scores)
             tracked.metrics({"epoch": scores}, step=epoch)
 
         started = perf_counter()
-        fit_and_validate(model, train, validation, prepared, settings.seed, on_epoch)
+        fit_and_validate(model, train, validation, prepared, step.seed, on_epoch)
         tracked.metrics({"seconds.train": perf_counter() - started})
         model.save(out / "model")
         facts = {
@@ -62,10 +55,9 @@ def ensure_logged(model: Model[Any], trained: Path, saved: Any, test_hash: str) 
     `saved` is the content of the folder's `run.json`.
     """
     record = for_test(RunRecord(**saved["record"]), test_hash)
-    with training_run(record) as tracked:
+    with unique_run(record) as tracked:
         if tracked.id:
-            for epoch, scores in enumerate(saved["history"], 1):
-                tracked.metrics({"epoch": scores}, step=epoch)
+            tracked.epochs(saved["history"])
             _log_result(tracked, model, trained, saved["facts"])
     return record
 

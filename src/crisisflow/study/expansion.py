@@ -3,7 +3,7 @@
 import inspect
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,8 @@ from crisisflow.errors import InputError
 from crisisflow.models.contract import Model
 from crisisflow.settings import Settings
 from crisisflow.study.fingerprint import code_files, fingerprint
-from crisisflow.study.settings import Fold, Study
+from crisisflow.study.folds import Fold, unfold
+from crisisflow.study.settings import Study
 from crisisflow.tracking.store import store_key
 
 
@@ -31,19 +32,36 @@ class Step:
     def name(self) -> str:
         return f"{self.stage}/{self.key}" if self.key else self.stage
 
+    @property
+    def folders(self) -> list[str]:
+        """What the stage is given. One that gathers the study gets each earlier stage's whole."""
+        if self.key:
+            return self.inputs
+        return list(dict.fromkeys(name.partition("/")[0] for name in self.inputs))
+
 
 def expand(study: Study) -> list[Step]:
     """Every step, after those that it reads."""
-    steps = [Step("ingest", "", _plain(study.data), [], study.data.files())]
+    file = study.file
+    steps = [Step("ingest", "", _plain(file.data), [], file.data.files())]
     # Once for all folds: pinning asks the hub which commit an encoder is at.
-    pinned = {name: _plain(model.settings.pinned()) for name, model in study.variants.items()}
-    runs = {}
-    for name, fold in study.folds.items():
-        fold_steps = list(_fold_steps(study, name, fold, pinned))
-        runs[name] = [step.key for step in fold_steps if step.stage == "evaluate"]
-        steps += fold_steps
-    evaluations = [step.name for step in steps if step.stage == "evaluate"]
-    steps.append(Step("report", "", {"study": study.name, "runs": runs}, evaluations))
+    pinned = {name: _plain(each.model.settings.pinned()) for name, each in study.variants.items()}
+    folds, held_out = unfold(study.folds, file.data)
+    for name, fold in folds:
+        steps += _fold_steps(study, name, fold, pinned)
+
+    def every(*stages: str) -> list[str]:
+        return [step.name for stage in stages for step in steps if step.stage == stage]
+
+    runs = {
+        fold: {name: [f"{fold}-{name}-{seed}" for seed in file.seeds] for name in study.variants}
+        for fold, _ in folds
+    }
+    statistics = file.model_dump(mode="json", include={"metric", "ablations", "bootstrap"})
+    statistics |= {"runs": runs, "held_out": held_out}
+    steps.append(Step("robustness", "", statistics, every("evaluate")))
+    report = {"study": file.name, "runs": runs, "store": store_key(), **_plain(file.report)}
+    steps.append(Step("report", "", report, every("audit", "tune", "evaluate", "robustness")))
 
     name, count = Counter(step.name.lower() for step in steps).most_common(1)[0]
     if count > 1:
@@ -52,36 +70,45 @@ def expand(study: Study) -> list[Step]:
 
 
 def _fold_steps(
-    study: Study, fold_name: str, fold: Fold, pinned: dict[str, dict[str, Any]]
+    study: Study, name: str, fold: Fold, pinned: dict[str, dict[str, Any]]
 ) -> Iterator[Step]:
-    split = Step("split", fold_name, _plain(fold.split), ["ingest"])
-    augment = Step("augment", fold_name, _plain(fold.augment), [split.name], fold.augment.files())
-    yield from (split, augment)
-    earlier = {"data": _plain(study.data), "split": split.settings, "augment": augment.settings}
+    file, edits, edit_files = study.file, _plain(fold.augment), fold.augment.files()
+    split = Step("split", name, _plain(fold.split), ["ingest"])
+    if fold.augment_first:
+        split = replace(split, settings=split.settings | {"augment_first": edits}, files=edit_files)
+        edits = edits | {"factor": 1}
+    augment = Step("augment", name, edits, [split.name], edit_files)
+    audit = Step("audit", name, {"similarity": fold.split.similarity}, [split.name])
+    yield from (split, audit, augment)
+    earlier = {"data": _plain(file.data), "split": split.settings, "augment": edits}
 
-    for variant, model in study.variants.items():
-        settings = pinned[variant]
-        shared = {key: settings[key] for key in sorted(model.settings.shared)}
+    for variant_name, variant in study.variants.items():
+        model, settings, key = variant.model, pinned[variant_name], f"{name}-{variant_name}"
+        shared = {setting: settings[setting] for setting in sorted(model.settings.shared)}
         embed = Step(
             "embed",
-            f"{fold_name}-{variant}",
+            key,
             {"model": model.name, "settings": shared},
             [augment.name],
             [*model.settings.files(), *_own_code(model)],
         )
-        yield embed
-        code = fingerprint([*code_files("train"), *_own_code(model)])
-        tags = {"fold": fold_name, "variant": variant, "code": code, "about": study.data.about}
-        where = "" if fold_name == "main" else f"{fold_name} · "
-        for seed in study.seeds:
-            run = {"study": study.name, "run_name": f"{where}{variant} · seed {seed}"}
-            train = Step(
-                "train",
-                f"{embed.key}-{seed}",
-                {"model": model.name, "settings": settings, "seed": seed}
-                | {**run, "params": earlier, "tags": tags},
-                [augment.name, embed.name],
-            )
+        tags = {
+            "fold": name,
+            "variant": variant_name,
+            "code": fingerprint([*code_files("train"), *_own_code(model)]),
+            "about": file.data.about,
+            "leaky": str(fold.augment_first).lower(),
+        }
+        fitting = {"model": model.name, "settings": settings, "study": file.name, "params": earlier}
+        title = variant_name if name == "main" else f"{name} · {variant_name}"
+        search = {"tune": _plain(variant.tune), "fixed": variant.fixed, "metric": file.metric}
+        search |= {"run_name": f"{title} · search", "tags": tags | {"kind": "search"}}
+        tune = Step("tune", key, fitting | search, [augment.name, embed.name])
+        yield from (embed, tune)
+        for seed in file.seeds:
+            run = {"run_name": f"{title} · seed {seed}", "tags": tags | {"kind": "training"}}
+            inputs = [augment.name, embed.name, tune.name]
+            train = Step("train", f"{key}-{seed}", fitting | run | {"seed": seed}, inputs)
             yield train
             yield Step("evaluate", train.key, {"store": store_key()}, [split.name, train.name])
 

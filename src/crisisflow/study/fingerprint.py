@@ -20,7 +20,7 @@ def code_files(stage: str) -> list[Path]:
 
 def source_files(place: Path) -> list[Path]:
     found = files_under(place) if place.is_dir() else [place]
-    return [path for path in found if path.suffix in (".py", ".safetensors")]
+    return [path for path in found if path.suffix in (".py", ".safetensors", ".html", ".css")]
 
 
 def fingerprint(files: Iterable[Path]) -> str:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from crisisflow.errors import InputError
 from crisisflow.files import new_folder, write_json
-from crisisflow.study.expansion import expand
+from crisisflow.study.expansion import Step, expand
 from crisisflow.study.fingerprint import PACKAGE, code_files, fingerprint, source_files
 from crisisflow.study.settings import Study
 
 _WATCHED = "watched"
 
 
-def write_plan(study: Study, out: Path) -> None:
+def write_plan(study: Study, out: Path) -> list[Step]:
     if out.exists() and not (out / _WATCHED).is_dir():
         raise InputError(f"{out} exists and is not a plan. Choose a new folder.")
     steps = expand(study)
@@ -27,6 +27,7 @@ def write_plan(study: Study, out: Path) -> None:
         files = [*source_files(PACKAGE), *(path for step in steps for path in step.files)]
         for number, path in enumerate(dict.fromkeys(files)):
             (draft / _WATCHED / f"{number}-{path.name}").symlink_to(_seen_from(out, path))
+    return steps
 
 
 def _seen_from(plan: Path, path: Path) -> str:

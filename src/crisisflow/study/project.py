@@ -13,13 +13,13 @@ from crisisflow.errors import InputError, require, unknown
 from crisisflow.files import new_file, new_folder
 from crisisflow.settings import parse_yaml
 from crisisflow.study.plan import write_plan
-from crisisflow.study.settings import Study, read_study
+from crisisflow.study.settings import StudyFile, read_study
 
 TEMPLATE = Path(__file__).with_name("template")
 PIPELINE, SETTINGS, EXPERIMENTS = Path("dvc.yaml"), Path("params.yaml"), Path("experiments")
 _AXES = ("folds", "variants", "seeds")
 # An experiment reports to reports/NAME, beside these folders of the default study.
-_TAKEN_NAMES = ("metrics", "plots", "runs")
+_TAKEN_NAMES = ("metrics", "plots", "runs", "tables")
 # The template links to the checkout's own files, under names that DVC and git do not act on.
 _TEMPLATE_NAMES = {
     "dvc.yaml": "pipeline.yaml",
@@ -60,20 +60,20 @@ def plan_study(experiment: str | None) -> Path:
         if experiment not in known:
             raise unknown("experiment", experiment, known)
         study = read_study(EXPERIMENTS / f"{experiment}.yaml")
-        if study.name != experiment or experiment in _TAKEN_NAMES:
+        if study.file.name != experiment or experiment in _TAKEN_NAMES:
             raise InputError(
                 f"An experiment takes its file's name, which cannot be {', '.join(_TAKEN_NAMES)}. "
                 f"Rename {EXPERIMENTS / experiment}.yaml, and set no `name` in it."
             )
         pipeline = Path("studies", experiment, PIPELINE)
     # DVC cannot see the environment, so a new CRISISFLOW_DATA or MLflow store is noticed here.
-    write_plan(study, pipeline.parent / "outputs" / "plan")
+    steps = write_plan(study, pipeline.parent / "outputs" / "plan")
     if experiment:
-        _write_pipeline(study, pipeline)
+        _write_pipeline(study.file, [step.key for step in steps if step.stage == "split"], pipeline)
     return pipeline
 
 
-def _write_pipeline(study: Study, path: Path) -> None:
+def _write_pipeline(study: StudyFile, folds: list[str], path: Path) -> None:
     """The project's own stages, with this study's files and axes in place of params.yaml's."""
     stages = parse_yaml(PIPELINE)["stages"]
     variables = {
@@ -81,6 +81,7 @@ def _write_pipeline(study: Study, path: Path) -> None:
         "work": f"{path.parent}/outputs",
         "reports": f"reports/{study.name}",
         **{axis: list(getattr(study, axis)) for axis in _AXES},
+        "folds": folds,
     }
     stages = {name: {"wdir": "../..", **stage} for name, stage in stages.items()}
     with new_file(path) as draft, draft.open("w", encoding="utf-8") as file:

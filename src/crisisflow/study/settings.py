@@ -2,17 +2,22 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, StrictInt
+from pydantic import AfterValidator, Field, StrictInt, model_validator
 
 from crisisflow.data.augmentation import AugmentSettings
 from crisisflow.data.source import DataSettings
 from crisisflow.data.splits import SplitSettings
-from crisisflow.errors import InputError
+from crisisflow.errors import InputError, unknown
+from crisisflow.evaluation.bootstrap import BootstrapSettings
+from crisisflow.evaluation.metrics import MainMetric
 from crisisflow.models.contract import Model
 from crisisflow.models.registry import new_model
+from crisisflow.report.settings import ReportSettings
 from crisisflow.settings import Settings, parse_yaml
+from crisisflow.study.folds import Fold, FoldChanges, read_fold
+from crisisflow.tuning.settings import TuneSettings
 
 LARGEST_SEED = 2**32 - 1
 
@@ -26,11 +31,7 @@ def _plain(name: str) -> str:
 
 Name = Annotated[str, AfterValidator(_plain)]
 Changes = dict[str, Any] | None
-
-
-class FoldChanges(Settings):
-    split: Changes = None
-    augment: Changes = None
+Seed = Annotated[StrictInt, Field(ge=0, le=LARGEST_SEED)]
 
 
 class StudyFile(Settings):
@@ -38,24 +39,38 @@ class StudyFile(Settings):
     data: DataSettings = DataSettings()
     split: SplitSettings = SplitSettings()
     augment: AugmentSettings = AugmentSettings()
+    metric: MainMetric = "macro_f1"
+    tune: TuneSettings = TuneSettings()
+    bootstrap: BootstrapSettings = BootstrapSettings()
+    report: ReportSettings = ReportSettings()
     folds: dict[Name, FoldChanges] = Field({"main": FoldChanges()}, min_length=1)
     variants: dict[Name, Changes] = Field(min_length=1)
-    seeds: list[Annotated[StrictInt, Field(ge=0, le=LARGEST_SEED)]] = Field([42], min_length=1)
+    ablations: dict[Name, list[Name]] = {}
+    seeds: list[Seed] = Field([42, 43, 44, 45, 46], min_length=1)
+
+    @model_validator(mode="after")
+    def _ablations_name_variants(self) -> Self:
+        for whole, cuts in self.ablations.items():
+            for name in {whole, *cuts} - set(self.variants):
+                raise unknown("variant", name, self.variants, "ablations")
+            if len({whole, *cuts}) <= len(cuts):
+                raise ValueError(f"ablations.{whole} names a variant twice. Name each once.")
+        return self
 
 
 @dataclass(frozen=True)
-class Fold:
-    split: SplitSettings
-    augment: AugmentSettings
+class Variant:
+    model: Model[Any]
+    tune: TuneSettings
+    fixed: list[str]
+    """The settings that the user wrote."""
 
 
 @dataclass(frozen=True)
 class Study:
-    name: str
-    data: DataSettings
+    file: StudyFile
     folds: dict[str, Fold]
-    variants: dict[str, Model[Any]]
-    seeds: list[int]
+    variants: dict[str, Variant]
 
 
 def read_study(path: Path) -> Study:
@@ -65,23 +80,24 @@ def read_study(path: Path) -> Study:
         raw = parse_yaml(path)
         usual_name = "default" if path.stem == "params" else path.stem
         file = StudyFile.parse({"name": usual_name, **raw} if isinstance(raw, dict) else raw)
-        folds = {name: _fold(file, name) for name in file.folds}
-        variants = {name: _variant(name, changes) for name, changes in file.variants.items()}
+        folds = {
+            name: read_fold(file.name, name, changes, file.split, file.augment)
+            for name, changes in file.folds.items()
+        }
+        if path.stem == "params" and any(fold.each_event for fold in folds.values()):
+            raise InputError(
+                "`each_event` takes its folds from the data, where dvc.yaml cannot see them. Copy "
+                "this file to experiments/NAME.yaml, without `name`, and `crisisflow run NAME`."
+            )
+        variants = {name: _variant(file, name) for name in file.variants}
     except InputError as error:
         raise InputError(f"In {path}, {error}") from None
-    return Study(file.name, file.data, folds, variants, file.seeds)
+    return Study(file, folds, variants)
 
 
-def _fold(file: StudyFile, name: str) -> Fold:
-    changes = file.folds[name]
-    split = file.split.model_dump() | (changes.split or {})
-    augment = file.augment.model_dump() | (changes.augment or {})
-    return Fold(
-        SplitSettings.parse(split, f"folds.{name}.split"),
-        AugmentSettings.parse(augment, f"folds.{name}.augment"),
-    )
-
-
-def _variant(name: str, changes: Changes) -> Model[Any]:
-    settings = dict(changes or {})
-    return new_model(str(settings.pop("model", name)), settings, f"variants.{name}")
+def _variant(file: StudyFile, name: str) -> Variant:
+    settings, where = dict(file.variants[name] or {}), f"variants.{name}"
+    own = TuneSettings.parse(settings.pop("tune", None), f"{where}.tune")
+    tune = file.tune.model_copy(update=own.model_dump(exclude_unset=True))
+    model = new_model(str(settings.pop("model", name)), settings, where)
+    return Variant(model, tune, sorted(settings))

@@ -1,10 +1,10 @@
-"""One MLflow run for each training, found again by the key of what went into it."""
+"""One MLflow run for each piece of work, found again by the key of what went into it."""
 
 import re
 import shutil
 import subprocess
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,16 +12,18 @@ from typing import Any
 
 import mlflow
 import pandas as pd
+from mlflow.entities import Param
 from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
+from mlflow.tracking.context.registry import resolve_tags
 from mlflow.types import ColSpec, Schema
 from sqlalchemy.exc import SQLAlchemyError
 
-from crisisflow.errors import InputError
+from crisisflow.errors import InputError, without_credentials
 from crisisflow.files import value_hash
 from crisisflow.models.contract import Model
 from crisisflow.models.manifest import Manifest
-from crisisflow.tracking.store import tracking_uri, without_credentials
+from crisisflow.tracking.store import tracking_uri
 
 _KEY, _TEST_HASH = "crisisflow.key", "test_hash"
 _NOT_IN_NAMES = re.compile(r"[^\w .-]|\.{2,}")
@@ -48,12 +50,17 @@ class Run:
         if self.id:
             mlflow.log_metrics(_flat(values), step=step, run_id=self.id)
 
-    def results(self, folder: Path, test_hash: str) -> None:
-        mlflow.log_artifacts(str(folder), "test", run_id=self.id)
+    def epochs(self, history: Iterable[Mapping[str, float]]) -> None:
+        for epoch, scores in enumerate(history, 1):
+            self.metrics({"epoch": scores}, step=epoch)
+
+    def results(self, files: Iterable[Path], test_hash: str) -> None:
+        for path in files:
+            mlflow.log_artifact(str(path), "test", run_id=self.id)
         mlflow.MlflowClient().set_tag(self.id, _TEST_HASH, test_hash)
 
     def model(self, model: Model[Any], folder: Path) -> None:
-        if not self.id:
+        if not self.id or model.leaky:  # What is never logged can never be registered.
             return
         versions = Manifest.read(folder).libraries
         del versions["crisisflow"]  # No package index has it; a stranger could take the name.
@@ -80,25 +87,31 @@ def _signature(columns: pd.DataFrame) -> ModelSignature:
 
 
 @contextmanager
-def training_run(record: RunRecord) -> Iterator[Run]:
+def unique_run(record: RunRecord) -> Iterator[Run]:
     """A new run, which ends as failed if the block does. Finished work is not logged twice."""
-    experiment, earlier = _find(record)
-    if _finished(earlier):
+    experiment, earlier = find_runs(record)
+    if finished(earlier):
         yield Run(None)
         return
     for run in earlier:
         if run.info.status == "RUNNING":  # Its process died unannounced.
             mlflow.MlflowClient().set_terminated(run.info.run_id, "KILLED")
-    tags = {_KEY: record.key, **record.tags, **_git_tags()}
-    with mlflow.start_run(experiment_id=experiment, run_name=record.name, tags=tags) as run:
-        mlflow.log_params(_flat(record.params))
+    with mlflow.start_run(new_run(experiment, record)) as run:
         yield Run(run.info.run_id)
+
+
+def new_run(experiment: str, record: RunRecord) -> str:
+    client = mlflow.MlflowClient()
+    tags = resolve_tags({_KEY: record.key, **record.tags, **_git_tags()})
+    run_id = client.create_run(experiment, tags=tags, run_name=record.name).info.run_id
+    client.log_batch(run_id, params=[Param(k, str(v)) for k, v in _flat(record.params).items()])
+    return run_id
 
 
 @contextmanager
 def finished_run(record: RunRecord) -> Iterator[Run]:
-    """The run that `training_run` finished, to add to. It is marked failed if the block fails."""
-    run_id = _finished(_find(record)[1]).info.run_id
+    """The run that `unique_run` finished, to add to. It is marked failed if the block fails."""
+    run_id = finished(find_runs(record)[1]).info.run_id
     try:
         yield Run(run_id)
     except Exception:
@@ -108,17 +121,17 @@ def finished_run(record: RunRecord) -> Iterator[Run]:
 
 def for_test(record: RunRecord, test_hash: str) -> RunRecord:
     """The same model on other test posts is another run, and must not overwrite the first."""
-    run = _finished(_find(record)[1])
+    run = finished(find_runs(record)[1])
     if run and run.data.tags.get(_TEST_HASH, test_hash) != test_hash:
         return replace(record, key=value_hash([record.key, test_hash]))
     return record
 
 
-def _finished(runs: list[Any]) -> Any:
+def finished(runs: list[Any]) -> Any:
     return next((run for run in runs if run.info.status == "FINISHED"), None)
 
 
-def _find(record: RunRecord) -> tuple[str, list[Any]]:
+def find_runs(record: RunRecord) -> tuple[str, list[Any]]:
     """The study's experiment, and its runs with this key."""
     uri = tracking_uri()
     try:

@@ -1,22 +1,17 @@
 """Which MLflow store a study logs to."""
 
 import os
-import re
 from pathlib import Path
 
+from crisisflow.errors import without_credentials
 from crisisflow.files import value_hash
 
 _VARIABLE = "MLFLOW_TRACKING_URI"
 _LOCAL_STORE = Path("mlflow.db")
-_CREDENTIALS = re.compile(r"(?<=//)[^/\s]*@")
 
 
 def tracking_uri() -> str:
     return os.environ.get(_VARIABLE) or f"sqlite:///{_LOCAL_STORE.resolve()}"
-
-
-def without_credentials(text: str) -> str:
-    return _CREDENTIALS.sub("", text)
 
 
 def store_key() -> str:

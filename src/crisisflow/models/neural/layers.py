@@ -17,13 +17,24 @@ class Attention(keras.layers.Layer):
         self.b = self.add_weight((width,), "zeros", name="b")
         self.v = self.add_weight((width, 1), "glorot_uniform", name="v")
 
-    def call(self, states: Any, mask: Any) -> Any:
+    def shares(self, states: Any, mask: Any) -> Any:
         scores = ops.matmul(ops.tanh(ops.matmul(states, self.w) + self.b), self.v)  # Eq. 6
-        shares = ops.softmax(_hide_padding(scores, mask), axis=1)  # Eq. 7
-        return ops.sum(shares * states, axis=1)  # Eq. 8
+        return ops.softmax(_hide_padding(scores, mask), axis=1)  # Eq. 7
+
+    def call(self, states: Any, mask: Any) -> Any:
+        return ops.sum(self.shares(states, mask) * states, axis=1)  # Eq. 8
 
     def compute_mask(self, *_: Any) -> None:
         return None
+
+
+def attention_shares(network: keras.Model, ids: Any) -> Any:
+    """Posts by tokens, or None where the network has no attention layer."""
+    layer = next((layer for layer in network.layers if isinstance(layer, Attention)), None)
+    if layer is None:
+        return None
+    states, mask = keras.Model(network.input, layer.input)(ids, training=False)
+    return ops.convert_to_numpy(layer.shares(states, mask))[:, :, 0]
 
 
 def max_over_tokens(states: Any, mask: Any) -> Any:

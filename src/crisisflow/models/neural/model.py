@@ -5,13 +5,14 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from safetensors.numpy import load_file
 
 from crisisflow.data.posts import Posts, Probabilities
 from crisisflow.errors import require
 from crisisflow.files import write_arrays
-from crisisflow.models.contract import Model, OnEpoch
-from crisisflow.models.neural.batches import Encoded
+from crisisflow.models.contract import Model, OnEpoch, WordWeights
+from crisisflow.models.neural.batches import Encoded, padded
 from crisisflow.models.neural.settings import NetworkSettings
 from crisisflow.text.cleaning import tokenize
 from crisisflow.text.vectors import build_table
@@ -82,6 +83,22 @@ class NetworkModel(Model[S]):
         from crisisflow.models.neural.loop import infer, per_target
 
         return per_target(infer(self._step, self._encode(texts)), self.targets)
+
+    def _attention(self, texts: list[str]) -> list[WordWeights] | None:
+        from crisisflow.models.neural.layers import attention_shares
+
+        posts = [*self._encode(texts), [UNKNOWN] * 2]  # Keras warns of a softmax over one token.
+        ids = padded(posts, np.arange(len(posts)))
+        if (shares := attention_shares(self._network, ids)) is None:
+            return None
+        weights = []
+        for words, row in zip(map(tokenize, texts), shares, strict=False):
+            # A word that is spelt with pieces gets the sum of their shares.
+            pieces = np.split(
+                row, np.cumsum([len(self._table.encode([w])) for w in words], dtype=int)
+            )
+            weights.append([(w, float(p.sum())) for w, p in zip(words, pieces, strict=False)])
+        return weights
 
     def parameter_counts(self) -> dict[str, int]:
         trainable = sum(weight.size for weight in self._trained().values())

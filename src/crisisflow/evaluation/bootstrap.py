@@ -1,0 +1,73 @@
+"""Resampled scores. Whole groups of duplicates are drawn, and every system sees the same draws."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from scipy.sparse import csr_array
+
+from crisisflow.evaluation.metrics import Scorer, Scores
+from crisisflow.evaluation.rates import Array, known_mean
+from crisisflow.settings import Settings
+
+_CELLS_AT_ONCE = 2**19  # Of the largest array: small enough for the processor's cache.
+_FEWEST_AT_ONCE = 8
+
+
+class BootstrapSettings(Settings):
+    resamples: int = Field(2000, ge=100, le=100_000)
+    seed: int = Field(42, ge=0)
+
+
+def resample(
+    systems: Mapping[str, Sequence[Scorer]], groups: Array, settings: BootstrapSettings
+) -> dict[str, Scores]:
+    """For each system, the mean score of its runs in each resample."""
+    rng = np.random.default_rng(settings.seed)
+    codes = pd.factorize(groups)[0]  # By first appearance, so that their names change no draw.
+    members = csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
+    scorers = [scorer for runs in systems.values() for scorer in runs]
+    tallies = [scorer.tallies @ members for scorer in scorers]
+
+    # Groups that add the same to every sum are one kind, and only a kind's count matters. With
+    # labels alone there are few kinds, however many posts.
+    mixer = np.random.default_rng(0)
+    marks = sum(mixer.random(each.shape[0]) @ each for each in tallies)
+    _, examples, kinds = np.unique(marks, return_index=True, return_inverse=True)
+    tallies = [each[:, examples] for each in tallies]
+
+    widest = max(max(each.shape) for each in tallies)
+    at_once = max(_CELLS_AT_ONCE // widest, _FEWEST_AT_ONCE)
+    totals: list[list[Array]] = [[] for _ in scorers]
+    for weights in _draws(kinds, settings.resamples, at_once, rng):
+        for scorer, each, found in zip(scorers, tallies, totals, strict=True):
+            found.append(scorer.totals(each @ weights))
+    scores = (s.scores(np.hstack(found)) for s, found in zip(scorers, totals, strict=True))
+    return {name: mean_scores([next(scores) for _ in runs]) for name, runs in systems.items()}
+
+
+def _draws(kinds: Array, resamples: int, at_once: int, rng: np.random.Generator) -> Iterator[Array]:
+    """Kinds by resamples: how many of each kind were drawn."""
+    groups, sizes = len(kinds), np.bincount(kinds)
+    for start in range(0, resamples, at_once):
+        count = min(at_once, resamples - start)
+        if 10 * len(sizes) < groups:  # The same distribution either way; a binomial costs more.
+            counts = rng.multinomial(groups, sizes / groups, count)
+        else:
+            drawn = (kinds[rng.integers(groups, size=groups)] for _ in range(count))
+            counts = np.array([np.bincount(each, minlength=len(sizes)) for each in drawn])
+        yield np.ascontiguousarray(counts.T, float)
+
+
+def mean_scores(runs: Sequence[Scores]) -> Scores:
+    """Over the runs that have a value: an absent class has one only where it is predicted."""
+    if len(runs) == 1:
+        return runs[0]
+    return {
+        part: {
+            name: known_mean(np.array([run[part][name] for run in runs]), np.ones(1))
+            for name in names
+        }
+        for part, names in runs[0].items()
+    }

@@ -1,0 +1,142 @@
+"""Systems on the same posts: each one's intervals, and the paired differences between them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from crisisflow.evaluation.answers import Answers
+from crisisflow.evaluation.bootstrap import BootstrapSettings, mean_scores, resample
+from crisisflow.evaluation.intervals import ALPHA, Interval, percentile_intervals, t_interval
+from crisisflow.evaluation.metrics import Scorer
+from crisisflow.evaluation.rates import Array
+from crisisflow.evaluation.significance import holm, mcnemar, t_test
+
+MOST_EVENTS = 50
+
+Systems = Mapping[str, Sequence[Answers]]
+"""For each system, the answers of each of its runs, such as its seeds."""
+
+
+class Comparison:
+    """A system's score is the mean over its runs."""
+
+    def __init__(self, systems: Systems, groups: Array, settings: BootstrapSettings) -> None:
+        self._systems, self._groups, self._settings = systems, groups, settings
+        self._group_count = len(np.unique(groups))
+        scorers = {name: [Scorer(run) for run in runs] for name, runs in systems.items()}
+        self._runs = {name: [run.observed() for run in runs] for name, runs in scorers.items()}
+        self._observed = {name: mean_scores(runs) for name, runs in self._runs.items()}
+        self._resampled = resample(scorers, groups, settings)
+        if self._group_count < 2:  # Every resample is the sample, which is no certainty.
+            for scores in self._resampled.values():
+                for values in (*scores["summary"].values(), *scores["classes"].values()):
+                    values[:] = np.nan
+
+    def everything(self, metric: str, events: Array | None) -> dict[str, Any]:
+        """With the systems told apart, or not, by `metric`."""
+        return {
+            "target": next(iter(self._systems.values()))[0].target.model_dump(),
+            "posts": len(self._groups),
+            "groups": self._group_count,
+            "metric": metric,
+            "systems": self.intervals(),
+            "pairs": self.pairs(combinations(self._systems, 2), metric),
+            "classes": self.class_intervals(),
+            **self.event_intervals(events),
+        }
+
+    def intervals(self) -> dict[str, dict[str, Interval]]:
+        """By system and metric."""
+        return {
+            name: _intervals(observed["summary"], self._resampled[name]["summary"])
+            for name, observed in self._observed.items()
+        }
+
+    def seed_intervals(self) -> dict[str, dict[str, Interval]]:
+        return {
+            name: {metric: self._over_seeds(name, metric) for metric in observed["summary"]}
+            for name, observed in self._observed.items()
+        }
+
+    def class_intervals(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """By system, label and metric; `support` is the label's number of posts."""
+        found: dict[str, dict[str, dict[str, Any]]] = {}
+        for name, (first, *_) in self._systems.items():
+            found[name] = {}
+            both = self._observed[name]["classes"], self._resampled[name]["classes"]
+            for i, label in enumerate(first.target.labels):
+                rows = ({metric: values[i] for metric, values in each.items()} for each in both)
+                found[name][label] = _intervals(*rows) | {"support": int(first.truth[:, i].sum())}
+        return found
+
+    def event_intervals(self, events: Array | None) -> dict[str, Any]:
+        """For the largest events, each resampled alone. A post with no event has an empty name."""
+        names, sizes = np.unique([] if events is None else events[events != ""], return_counts=True)
+        found = {}
+        for i in sorted(np.argsort(-sizes, kind="stable")[:MOST_EVENTS]):
+            rows = events == names[i]
+            systems = {name: [run[rows] for run in runs] for name, runs in self._systems.items()}
+            part = self if rows.all() else Comparison(systems, self._groups[rows], self._settings)
+            found[str(names[i])] = {"posts": int(sizes[i]), "systems": part.intervals()}
+        return {"events": found, "events_left_out": len(names) - len(found)}
+
+    def pairs(self, family: Iterable[tuple[str, str]], metric: str) -> list[dict[str, Any]]:
+        """Each difference is `a` less `b`. Holm's correction spans the family."""
+        pairs = [self._pair(a, b, metric) for a, b in family]
+        add_holm(pairs, "mcnemar_p", "mcnemar_holm_p")
+        return add_verdicts(pairs)
+
+    def _pair(self, a: str, b: str, metric: str) -> dict[str, Any]:
+        observed, resampled = (
+            {key: values - scores[b]["summary"][key]
+             for key, values in scores[a]["summary"].items() if key in scores[b]["summary"]}
+            for scores in (self._observed, self._resampled)
+        )  # fmt: skip
+        right_a, right_b = self._systems[a][0].right, self._systems[b][0].right
+        only_a, only_b = int((right_a & ~right_b).sum()), int((right_b & ~right_a).sum())
+        return {
+            "a": a,
+            "b": b,
+            "differences": _intervals(observed, resampled),
+            "p": self._p(a, b, metric, observed[metric][0], resampled[metric]),
+            "only_a_right": only_a,
+            "only_b_right": only_b,
+            "mcnemar_p": mcnemar(only_a, only_b),
+        }
+
+    def _p(self, a: str, b: str, metric: str, difference: float, resampled: Array) -> float:
+        """A t-test that counts the noise of the test sample and that of both systems' seeds."""
+        resampled = resampled[np.isfinite(resampled)]
+        if len(resampled) < 2:
+            return 1.0
+        # Taken about zero, as under the hypothesis, and with only the groups that are answered
+        # differently as evidence. On a few posts that keeps p near the exact test's.
+        variance = resampled.var() + difference**2 / self._group_count
+        runs = [*self._systems[a], *self._systems[b]]
+        said = [run.probabilities if metric.endswith("auc") else run.predicted for run in runs]
+        differs = np.any([np.any(each != said[0], axis=1) for each in said], axis=0)
+        sources = [(variance, len(np.unique(self._groups[differs])) - 1.0)]
+        for seeds in (self._over_seeds(name, metric) for name in (a, b)):
+            if seeds["sd"] and seeds["count"]:
+                sources.append((seeds["sd"] ** 2 / seeds["count"], seeds["count"] - 1))
+        return t_test(difference, sources)
+
+    def _over_seeds(self, name: str, metric: str) -> Interval:
+        return t_interval(run["summary"][metric][0] for run in self._runs[name])
+
+
+def _intervals(observed: Mapping[str, Array], resampled: Mapping[str, Array]) -> dict[str, Any]:
+    rows = (np.array(list(each.values())) for each in (observed, resampled))
+    return dict(zip(observed, percentile_intervals(next(rows)[:, 0], next(rows)), strict=True))
+
+
+def add_holm(pairs: list[dict[str, Any]], raw: str, adjusted: str) -> None:
+    for pair, p in zip(pairs, holm([pair[raw] for pair in pairs]), strict=True):
+        pair[adjusted] = p
+
+
+def add_verdicts(pairs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    add_holm(pairs, "p", "holm_p")
+    return [pair | {"told_apart": pair["holm_p"] < ALPHA} for pair in pairs]

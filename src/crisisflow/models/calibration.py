@@ -1,0 +1,55 @@
+"""Probabilities that mean what they say: a scale on the log-odds, and perhaps a bias per label."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from crisisflow.data.posts import Flags, Probabilities, Target
+
+_TINY = np.finfo(float).tiny
+
+
+class Calibration(BaseModel, frozen=True):
+    scale: float
+    bias: list[float]
+
+    def apply(self, probabilities: Probabilities, target: Target) -> Probabilities:
+        return from_scores(self.scale * _scores(probabilities, target) + self.bias, target)
+
+    @classmethod
+    def fit(
+        cls, probabilities: Probabilities, truth: Flags, target: Target, known: Flags, biased: bool
+    ) -> Self:
+        """By likelihood. `known` marks the labels that training saw; no fit can mend the rest."""
+        from scipy.optimize import minimize
+
+        rows = truth[:, known].any(axis=1) | (not target.exclusive)
+        scores, truth = _scores(probabilities, target)[rows][:, known], truth[rows][:, known]
+
+        def loss(x: NDArray[Any]) -> tuple[float, NDArray[Any]]:
+            scaled = np.exp(x[0]) * scores
+            z = scaled + x[1:] * biased
+            totals = np.logaddexp.reduce(z, axis=1) if target.exclusive else np.logaddexp(0, z)
+            errors = from_scores(z, target) - truth
+            slopes = np.r_[(errors * scaled).sum(), errors.sum(axis=0) * biased]
+            # A standard normal prior, since a few posts that are all right would ask for certainty.
+            return totals.sum() - z[truth].sum() + x @ x / 2, slopes + x
+
+        start = np.zeros(1 + known.sum())
+        best = minimize(loss, start, jac=True, bounds=[(-10, 10)] * len(start)).x
+        bias = np.zeros(len(known))
+        bias[known] = best[1:]
+        return cls(scale=np.exp(best[0]), bias=bias.tolist())
+
+
+def from_scores(scores: NDArray[Any], target: Target) -> Probabilities:
+    from scipy.special import expit, softmax
+
+    return softmax(scores, axis=1) if target.exclusive else expit(scores)
+
+
+def _scores(probabilities: Probabilities, target: Target) -> NDArray[Any]:
+    logs = np.log(probabilities.clip(_TINY))
+    return logs if target.exclusive else logs - np.log((1 - probabilities).clip(1e-16))

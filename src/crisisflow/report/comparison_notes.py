@@ -1,0 +1,26 @@
+"""What `crisisflow compare` shows and writes."""
+
+from crisisflow.report import score_tables
+from crisisflow.report.blocks import Block, Facts, Note
+from crisisflow.report.scope import Scope
+from crisisflow.report.verdict import pair_verdict
+
+
+def shown(comparison: Facts) -> list[Block]:
+    size = f"{comparison['posts']:,} posts, resampled as {comparison['groups']:,} groups of twins."
+    blocks: list[Block] = [Note(size), score_tables.scores(comparison, Scope())]
+    if comparison["pairs"]:
+        blocks = [Note(pair_verdict(comparison)), *blocks, score_tables.pairs(comparison, Scope())]
+    if len(comparison["events"]) > 1:
+        blocks.append(score_tables.events(comparison, Scope()))
+    noise = (
+        "The intervals measure the test sample's noise. One file a system shows none of training's."
+    )
+    return [*blocks, Note(noise)]
+
+
+def written(comparison: Facts) -> list[Block]:
+    detail = (
+        table(comparison, Scope()) for table in (score_tables.every_metric, score_tables.classes)
+    )
+    return [*shown(comparison), *detail]

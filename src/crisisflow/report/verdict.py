@@ -1,0 +1,84 @@
+"""What a comparison allows one to say."""
+
+from crisisflow.errors import listed
+from crisisflow.report.blocks import Facts, Note
+from crisisflow.report.formats import cell
+from crisisflow.report.names import metric_name
+
+TWO_NOISES = Note(
+    "Seeds measure the noise of training; the bootstrap measures that of the test sample, and "
+    "draws whole groups of duplicates. Neither measures the change from one disaster to the next, "
+    "which only a held-out event shows.",
+    "aside",
+)
+HOW_TOLD_APART = Note(
+    "Two models are told apart where Holm's p is under 0.05. That p is from a paired t-test which "
+    "adds the seeds' variance to the bootstrap's, corrected for the number of pairs in its table; "
+    "the intervals are not corrected. McNemar's exact test counts the posts that only one model "
+    "gets right, in its first seed. It takes duplicates for separate evidence, so the verdict "
+    "does not rest on it.",
+    "aside",
+)
+
+
+def fold_verdict(comparison: Facts) -> str:
+    """Validation names the leader, so that the test posts choose nothing."""
+    metric, validation = comparison["metric"], comparison["validation"]
+    leader = max(validation, key=lambda name: validation[name] or 0)
+    seeds = comparison["seeds"][leader][metric]
+    opening = f"{leader} leads on validation. Its" if len(validation) > 1 else f"For {leader}, the"
+    if seeds["low"] is None:
+        spread = "With one seed there is no interval over seeds."
+    else:
+        ends = f"{cell(seeds['low'])} to {cell(seeds['high'])}"
+        spread = f"That is the mean of {seeds['count']} seeds, whose t-interval is {ends}."
+    return (
+        f"{opening} {metric_name(metric)} on {comparison['posts']:,} test posts is "
+        f"{cell(comparison['systems'][leader][metric])}. {spread} {_against(leader, comparison)}"
+    ).strip()
+
+
+def unseen_verdict(comparison: Facts) -> str:
+    metric, events = comparison["metric"], comparison["events"]
+    sentences = []
+    for name, scores in comparison["systems"].items():
+        by_event = {
+            event: found["systems"][name][metric]["value"] for event, found in events.items()
+        }
+        known = {event: value for event, value in by_event.items() if value is not None}
+        if known:
+            worst = min(known, key=known.__getitem__)
+            sentences.append(
+                f"On an event that it never saw, {name} has a mean {metric_name(metric)} of "
+                f"{cell(scores[metric])}, and at worst {cell(known[worst])}, on {worst}."
+            )
+    return " ".join([*sentences, pair_verdict(comparison)]).strip()
+
+
+def pair_verdict(comparison: Facts) -> str:
+    metric, better, alike = comparison["metric"], [], []
+    for pair in comparison["pairs"]:
+        first, second = pair["a"], pair["b"]
+        if not pair["told_apart"]:
+            alike.append(f"{first} and {second}")
+        elif pair["differences"][metric]["value"] > 0:
+            better.append(f"{first} beats {second}")
+        else:
+            better.append(f"{second} beats {first}")
+    sentences = [f"On {metric_name(metric)}, {listed(better, 10)}."] if better else []
+    if alike:
+        sentences.append(f"These cannot be told apart: {listed(alike, 10)}.")
+    return " ".join(sentences)
+
+
+def _against(leader: str, comparison: Facts) -> str:
+    others: dict[str, list[str]] = {"beats": [], "cannot be told apart from": [], "loses to": []}
+    for pair in comparison["pairs"]:
+        if leader in (pair["a"], pair["b"]):
+            other, sign = (pair["b"], 1) if pair["a"] == leader else (pair["a"], -1)
+            if not pair["told_apart"]:
+                others["cannot be told apart from"].append(other)
+            else:
+                gap = sign * pair["differences"][comparison["metric"]]["value"]
+                others["beats" if gap > 0 else "loses to"].append(other)
+    return " ".join(f"It {verb} {listed(names)}." for verb, names in others.items() if names)

@@ -1,0 +1,81 @@
+"""`crisisflow audit`: the audit of anyone's training file, and of a test file against it."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crisisflow.audit.checks import audit_posts
+from crisisflow.data.ingest import read_ids
+from crisisflow.data.joint import joint_labels
+from crisisflow.data.labels import TargetSettings, describe_target
+from crisisflow.data.posts import Posts
+from crisisflow.data.reader import read_table
+from crisisflow.data.table import Table
+from crisisflow.data.writer import table_writer
+from crisisflow.errors import InputError
+from crisisflow.text.cleaning import clean
+
+
+def audit_files(
+    files: list[Path],
+    text_column: str,
+    targets: list[TargetSettings],
+    labels_optional: bool,
+    similarity: float,
+    out: Path | None,
+) -> dict[str, Any]:
+    """`files` is the training file, and then perhaps the test file, which needs no labels."""
+    write = table_writer(out, inputs=files) if out else None
+    tables = [read_table(path, text_column) for path in files]
+    parts = [_rows(table, text_column) for table in tables]
+    frame = pd.concat(parts, keys=["train", "test"][: len(parts)], names=["part", "row"])
+    described = []
+    for target in targets:
+        if labels_optional and not tables[0].has(target.name):
+            continue
+        cells = [
+            table.cells(target.name) if table.has(target.name) or table is tables[0] else []
+            for table in tables
+        ]
+        labels = [
+            found[row - 1] if found else None
+            for found, part in zip(joint_labels(cells, target), parts, strict=True)
+            for row in part.index
+        ]
+        described.append(describe_target(target, labels, tables[0].name, fewest=0))
+        frame[described[-1].column] = pd.Series(labels, frame.index, object)
+    dropped = [
+        table.skipped + Counter({"no text": len(table.frame) - len(part)})
+        for table, part in zip(tables, parts, strict=True)
+    ]
+    del tables  # At a million posts they are a third of the memory.
+
+    frame = frame.reset_index()
+    facts, copies = audit_posts(Posts(frame, described), len(parts[0]), similarity)
+    facts["dropped"] = dropped[0]
+    if "test" in facts:
+        facts["test"]["dropped"] = dropped[1]
+    if write:
+        write(_findings(frame, copies))
+    return facts
+
+
+def _rows(table: Table, text_column: str) -> pd.DataFrame:
+    """Those with a text, by their number in the file."""
+    texts = [clean(text) for text in table.texts(text_column)]
+    ids = read_ids(table, "id") if table.has("id") else ""
+    rows = pd.DataFrame({"id": ids, "text": texts}, np.arange(len(texts)) + 1)
+    if not any(texts):
+        raise InputError(f"{table.name} has no text in {text_column!r}. Check the text column.")
+    return rows[rows["text"] != ""]
+
+
+def _findings(posts: pd.DataFrame, copies: pd.DataFrame) -> pd.DataFrame:
+    """No text, which a spreadsheet could take for a formula."""
+    places = posts[["part", "row", "id"]]
+    matches = places.astype(object).reindex(copies["match"]).reset_index(drop=True)
+    findings = copies[["group"]].assign(finding=copies["finding"].astype(str))
+    return pd.concat([places, findings, matches.add_prefix("match_")], axis=1)

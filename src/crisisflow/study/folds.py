@@ -1,0 +1,84 @@
+"""A study's folds: ways to split, of which one may stand for a fold for each event."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from crisisflow.data.augmentation import AugmentSettings
+from crisisflow.data.source import DataSettings, load_posts
+from crisisflow.data.splits import SplitSettings
+from crisisflow.errors import InputError
+from crisisflow.settings import Settings
+
+MOST_EVENTS = 100
+_LEAKAGE_STUDY, _LEAKY = "leakage", "leaky"
+
+
+class FoldChanges(Settings):
+    split: dict[str, Any] | None = None
+    augment: dict[str, Any] | None = None
+    each_event: bool = False
+    augment_first: bool = False
+
+
+@dataclass(frozen=True)
+class Fold:
+    split: SplitSettings
+    augment: AugmentSettings
+    each_event: bool
+    augment_first: bool
+
+
+def read_fold(
+    study: str, name: str, changes: FoldChanges, split: SplitSettings, augment: AugmentSettings
+) -> Fold:
+    where = f"folds.{name}"
+    # The fold's name is part of every run's, file's and table's, and so carries the mark.
+    if changes.augment_first and not (study == _LEAKAGE_STUDY and name.startswith(_LEAKY)):
+        raise InputError(
+            f"{where}: `augment_first` puts edited copies of the test posts into training. Only "
+            f"the study {_LEAKAGE_STUDY} may use it, in a fold whose name starts with {_LEAKY}."
+        )
+    own = changes.split or {}
+    if changes.each_event:
+        if own.get("method", "event") != "event" or own.get("test_events"):
+            raise InputError(f"{where}: `each_event` sets `method` and `test_events`. Drop those.")
+        own = own | {"method": "event", "test_events": []}
+    return Fold(
+        SplitSettings.parse(split.model_dump() | own, f"{where}.split"),
+        AugmentSettings.parse(augment.model_dump() | (changes.augment or {}), f"{where}.augment"),
+        changes.each_event,
+        changes.augment_first,
+    )
+
+
+def unfold(
+    folds: dict[str, Fold], data: DataSettings
+) -> tuple[list[tuple[str, Fold]], dict[str, dict[str, str]]]:
+    """Every single fold, and for those with `each_event`, the name that each event's got."""
+    events = _events(data) if any(fold.each_event for fold in folds.values()) else {}
+    single, held_out = [], {}
+    for name, fold in folds.items():
+        if not fold.each_event:
+            single.append((name, fold))
+            continue
+        held_out[name] = {event: f"{name}-{short}" for event, short in events.items()}
+        for event, own_name in held_out[name].items():
+            split = fold.split.model_copy(update={"test_events": [event]})
+            single.append((own_name, replace(fold, split=split)))
+    return single, held_out
+
+
+def _events(data: DataSettings) -> dict[str, str]:
+    """Each event, and a name for it that is safe in a path and a command."""
+    frame = load_posts(data).posts.frame
+    events = sorted(frame["event"].dropna().unique()) if "event" in frame else []
+    if not 2 <= len(events) <= MOST_EVENTS:
+        raise InputError(
+            f"`each_event` needs 2 to {MOST_EVENTS} events, and {data.source} has {len(events):,}. "
+            "Name the right column in `data.columns.event`."
+        )
+    names = [re.sub(r"[^A-Za-z0-9]+", "_", event).strip("_")[:40] for event in events]
+    if len({name.lower() for name in names} - {""}) < len(names):
+        names = [f"{number}_{name}".rstrip("_") for number, name in enumerate(names, 1)]
+    return dict(zip(events, names, strict=True))

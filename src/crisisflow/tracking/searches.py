@@ -1,0 +1,62 @@
+"""A search as one MLflow run, which its workers share, with a nested run for each trial."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import mlflow
+
+from crisisflow.tracking.runs import Run, RunRecord, find_runs, finished, new_run
+
+_PARENT = "mlflow.parentRunId"
+
+
+@dataclass(frozen=True)
+class SearchRun(Run):
+    experiment: str
+    record: RunRecord
+
+    @contextmanager
+    def trial(self, number: int, params: dict[str, Any]) -> Iterator[Callable[..., None]]:
+        search = self.record
+        record = RunRecord(
+            key=f"{search.key}-{number}",
+            study=search.study,
+            name=f"{search.name} · trial {number}",
+            params=search.params | params,
+            tags=search.tags | {"kind": "trial", _PARENT: str(self.id)},
+        )
+        run, client = Run(new_run(self.experiment, record)), mlflow.MlflowClient()
+        status = "KILLED"
+
+        def log(result: Mapping[str, Any], epochs: Sequence[Mapping[str, float]]) -> None:
+            nonlocal status
+            run.epochs(epochs)
+            run.metrics({"score": result.get("score")})
+            for name in {"outcome", "error"}.intersection(result):
+                client.set_tag(run.id, name, result[name][:1000])
+            status = "FAILED" if result["outcome"] == "failed" else "FINISHED"
+
+        try:
+            yield log
+        finally:
+            client.set_terminated(run.id, status)
+
+
+@contextmanager
+def search_run(record: RunRecord) -> Iterator[SearchRun]:
+    """The block must outlast every worker's trials, since those left running are then closed."""
+    experiment, earlier = find_runs(record)
+    run_id = earlier[-1].info.run_id if earlier else new_run(experiment, record)
+    client = mlflow.MlflowClient()
+    try:
+        yield SearchRun(run_id, experiment, record)
+    except BaseException:
+        if not finished(earlier):
+            client.set_terminated(run_id, "FAILED")
+        raise
+    left = f"tags.`{_PARENT}` = '{run_id}' and attributes.status = 'RUNNING'"
+    for trial in client.search_runs([experiment], left):
+        client.set_terminated(trial.info.run_id, "KILLED")
+    client.set_terminated(run_id, "FINISHED")
