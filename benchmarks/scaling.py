@@ -3,14 +3,12 @@
 python benchmarks/scaling.py [N]
 """
 
-import os
-import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from posts import synthetic_posts
+from processes import measure
 
 COMMANDS = {
     "ingest": "stage ingest plan/ingest.json --out ingest",
@@ -19,16 +17,6 @@ COMMANDS = {
     "train svm": "train posts.csv --model svm --out svm",
     "predict svm": "predict posts.csv --model svm --out predicted.csv",
 }
-
-
-def measure(command: str, folder: str) -> str:
-    started = time.perf_counter()
-    arguments = [sys.executable, "-m", "crisisflow", *command.split()]
-    process = subprocess.Popen(arguments, cwd=folder, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"crisisflow {command} failed")
-    return f"{time.perf_counter() - started:.1f} s, {usage.ru_maxrss / 1024:,.0f} MB"
 
 
 def measure_all(count: int) -> list[str]:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,9 @@ from hypothesis import settings
 from crisisflow.cli import ENVIRONMENT
 from crisisflow.data.source import DataSettings, load_posts
 from crisisflow.data.splits import SplitSettings, split_posts
+from crisisflow.stages import run_stage
+from crisisflow.study.expansion import expand
+from crisisflow.study.settings import read_study
 from crisisflow.text.cleaning import tokenize
 from crisisflow.text.word_table import BUNDLED, WordTable
 
@@ -16,7 +20,7 @@ ROOT = Path(__file__).parents[1]
 REAL_DATA = Path(os.environ.get("CRISISFLOW_DATA") or ROOT.parent / "shared" / "data").resolve()
 
 os.environ.update(ENVIRONMENT, HF_HUB_OFFLINE="1", NO_PROXY="127.0.0.1")
-for name in ("CRISISFLOW_DATA", "MLFLOW_TRACKING_URI"):
+for name in ("CRISISFLOW_DATA", "CRISISFLOW_OPTUNA_URL", "MLFLOW_TRACKING_URI"):
     os.environ.pop(name, None)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -59,6 +63,23 @@ def small_vectors(tmp_path_factory, sample):
     lines = [" ".join([word, *map(str, row[:48])]) for word, row in rows if word in words]
     path.write_text("\n".join(lines), encoding="utf-8")
     return path
+
+
+@pytest.fixture(scope="session")
+def run_steps():
+    """Run, in this process and into out/, the steps of study.yaml whose names start so."""
+
+    def run(*prefixes, work=Path("out")):
+        with pytest.MonkeyPatch.context() as patch:
+            # MLflow writes its store into the environment, where the next study would find it.
+            patch.setenv("MLFLOW_TRACKING_URI", os.environ.get("MLFLOW_TRACKING_URI", ""))
+            for step in expand(read_study(Path("study.yaml"))):
+                if step.name.startswith(prefixes):
+                    shutil.rmtree(work / step.name, ignore_errors=True)
+                    inputs = [work / name for name in step.folders]
+                    run_stage(step.stage, step.settings, inputs, work / step.name)
+
+    return run
 
 
 @pytest.fixture(scope="session")

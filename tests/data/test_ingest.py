@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from crisisflow.data.labels import TargetSettings, describe_target
 from crisisflow.data.posts import Posts
 from crisisflow.data.source import DataSettings, load_posts
 from crisisflow.data.times import read_times
@@ -138,3 +139,18 @@ def test_an_ambiguous_or_unreadable_time_is_never_guessed():
     for value in ("soon", "10:15"):
         with pytest.raises(InputError, match=rf"row 2: .*'{value}'"):
             read_times(["2025-03-04", value], None, "file")
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare", "positive"),
+    [
+        ("1", "0", "1"),
+        ("on-topic", "off-topic", "on-topic"),
+        ("related", "unrelated", "related"),
+        ("disaster", "not_disaster", "disaster"),
+        ("notice", "flood", "flood"),
+        ("flood", "notice", "notice"),
+    ],
+)
+def test_the_positive_label_is_the_one_that_is_no_no_or_else_the_rarer(usual, rare, positive):
+    assert describe_target(TargetSettings(name="t"), [usual, usual, rare], "").positive == positive

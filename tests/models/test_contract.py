@@ -57,7 +57,18 @@ def test_probabilities_and_labels_agree_for_any_post(model, texts):
             assert p.sum(axis=1) == pytest.approx(1, abs=1e-5)
             assert model.predict(texts, target.name) == labels[p.argmax(axis=1)].tolist()
         else:
-            assert model.predict(texts, target.name) == [labels[row >= 0.5].tolist() for row in p]
+            expected = [labels[row >= model.thresholds[target.name]].tolist() for row in p]
+            assert model.predict(texts, target.name) == expected
+
+
+def test_attention_if_it_has_any_is_shared_among_a_posts_own_words(model):
+    posts = ["@desk help, Xyzzyville is flooding", "the river is rising " * 5, ""]
+    weights = model.attention(posts)
+    assert (weights is not None) == model.name.endswith("attention")
+    if weights:
+        assert [word for word, _ in weights[0]] == ["help", "xyzzyville", "is", "flooding"]
+        totals = [sum(share for _, share in post) for post in weights]
+        assert totals == pytest.approx([1, 1, 0], abs=1e-5)
 
 
 def test_no_posts_give_no_predictions(model):

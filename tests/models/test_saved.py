@@ -32,7 +32,7 @@ DAMAGE = {
     "model.json has changed": lambda f: edit(f / "model.json", lambda b: b.replace(b"food", b"x")),
     "weights.safetensors is missing": lambda f: (f / "weights.safetensors").unlink(),
     "weights.safetensors has changed": lambda f: edit(f / "weights.safetensors", lambda b: b[:-1]),
-    "format 2.*Upgrade": lambda f: (f / "model.json").write_text(json.dumps({"format_version": 2})),
+    "format 3.*Upgrade": lambda f: (f / "model.json").write_text(json.dumps({"format_version": 3})),
 }
 
 
@@ -82,8 +82,10 @@ def test_anything_but_a_list_of_posts_is_refused(model, texts):
 @pytest.mark.parametrize("name", ["svm", "cnn-bigru-attention"])
 def test_models_stored_in_format_1_still_predict_what_they_did(name):
     expected = read_json(STORED / "expected.json")
-    found = crisisflow.load(STORED / name).predict_proba(expected["texts"])
-    assert found[:, 0] == pytest.approx(expected[name], abs=1e-5)
+    model = crisisflow.load(STORED / name)
+    assert model.predict_proba(expected["texts"])[:, 0] == pytest.approx(expected[name], abs=1e-5)
+    assert (model.settings.calibration, model.settings.threshold) == ("none", "none")
+    assert model.thresholds == read_json(STORED / name / "model.json")["thresholds"]
 
 
 def test_another_package_can_add_a_model(tmp_path, monkeypatch, fit, three_targets):

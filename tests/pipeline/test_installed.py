@@ -48,10 +48,13 @@ def study(tmp_path_factory, checkout):
 
 
 def test_the_default_study_runs_and_a_second_repro_runs_nothing(study):
+    study.edit("params.yaml", "trials: 4", "trials: 2")  # .ci/run runs it at full size.
+    study.edit("params.yaml", "[42, 43, 44, 45, 46]", "[42]")
+    study.edit("params.yaml", "epochs: 20", "epochs: 5")
     assert {"train@main-svm-42", "train@main-cnn-bigru-attention-42"} < study.stages()
     assert study.stages() == set()
     assert study.stages("crisisflow", "run") == set()
-    assert study.statuses() == ["FINISHED", "FINISHED"]
+    assert study.statuses() == ["FINISHED"] * (2 * (1 + 2 + 1) + 1)
     accuracies = [read_json(path)["accuracy"] for path in study.root.glob("reports/metrics/*")]
     assert len(accuracies) == 2
     assert all(0.6 < accuracy < 0.92 for accuracy in accuracies)
@@ -61,24 +64,30 @@ def test_dvc_shows_metrics_and_plots(study):
     shown = study.run("dvc", "metrics", "show") + study.run("dvc", "plots", "show")
     assert re.search(r"main-svm-42\.json +0\.\d+", shown)
     assert "failed" not in shown
-    assert (study.root / "dvc_plots/index.html").read_text().count("<img") == 4
+    assert (study.root / "dvc_plots/index.html").read_text().count("<img") == 10
 
 
 def test_one_models_setting_reruns_only_that_model(study):
-    study.edit("params.yaml", "c: 0.5", "c: 2.0")
-    assert study.stages() == {"plan", "train@main-svm-42", "evaluate@main-svm-42", "report"}
+    study.edit("params.yaml", "# c: 0.5", "c: 2.0")
+    assert study.stages() == {
+        *("plan", "tune@main-svm", "train@main-svm-42", "evaluate@main-svm-42"),
+        *("robustness", "report"),
+    }
+    assert (
+        read_json(study.root / "outputs/train/main-svm-42/model/model.json")["settings"]["c"] == 2
+    )
 
 
 def test_changed_code_in_the_install_reruns_what_uses_it(study):
-    study.edit(study.site / "crisisflow/report/summary.py", "# Study", "# Findings")
+    study.edit(study.site / "crisisflow/report/templates/page.html", "Study:", "Findings:")
     assert study.stages() == {"plan", "report"}
-    assert (study.root / "reports/summary.md").read_text().startswith("# Findings")
+    assert "<h1>Findings:" in (study.root / "reports/index.html").read_text()
 
 
 def test_an_experiment_keeps_its_own_outputs_and_follows_its_file(study, sample_file):
     (study.root / "posts.csv").write_bytes(sample_file.read_bytes())
     (study.root / "experiments/mine.yaml").write_text(
-        "data: {source: posts.csv}\nvariants: {naive-bayes: }"
+        "data: {source: posts.csv}\nvariants: {naive-bayes: }\nseeds: [42]"
     )
     assert (study.root / "experiments/attention-hybrids.yaml").is_file()
     assert "train@main-naive-bayes-42" in study.stages("crisisflow", "run", "mine")

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -9,7 +10,7 @@ from crisisflow.files import folder_hashes
 from crisisflow.settings import parse_yaml
 from crisisflow.study.expansion import expand
 from crisisflow.study.project import init_project, plan_study
-from crisisflow.study.settings import read_study
+from crisisflow.study.settings import StudyFile, read_study
 
 WIDE = """
 folds:
@@ -47,9 +48,16 @@ def project(tmp_path, monkeypatch):
         ("source: sample", "source: nowhere.csv", "nowhere.csv, which is not there"),
         ("targets: []", "targets: [hazzard]", "Did you mean 'hazard'"),
         ("main: {}", "main: {split: {seed: -1}}", "folds.main.split.seed"),
-        ("seeds: [42]", "", "has no `seeds`"),
-        ("seeds: [42]", "seeds: [42, 42]", "Two steps would be named"),
-        ("seeds: [42]", "seeds: [42]\nseeds: [1]", "duplicate key"),
+        ("seeds:", "# seeds:", "has no `seeds`"),
+        ("seeds: [42, 43", "seeds: [42, 42", "Two steps would be named"),
+        ("seeds:", "seeds: [1]\nseeds:", "duplicate key"),
+        ("sampler: tpe", "sampler: grid", "tune.sampler: .*'tpe' or 'random'"),
+        ("ngrams: 2", "tune: {trails: 2}", "variants.svm.tune: .*Did you mean 'trials'"),
+        ("metric: macro_f1", "metric: brier", "metric: .*'accuracy'"),
+        ("ablations: {}", "ablations: {svm: [cnn]}", "ablations: Unknown variant 'cnn'"),
+        ("ablations: {}", "ablations: {svm: [svm]}", "names a variant twice"),
+        ("main: {}", "leaky: {augment_first: true}", "Only the study leakage"),
+        ("main: {}", "main: {each_event: true}", "experiments/NAME.yaml"),
     ],
 )
 def test_a_mistake_stops_the_run_before_any_work(project, old, new, message):
@@ -61,13 +69,18 @@ def test_a_mistake_stops_the_run_before_any_work(project, old, new, message):
 
 
 def test_params_yaml_shows_every_setting_at_its_default(checkout):
-    study, written = read_study(checkout / "params.yaml"), parse_yaml(checkout / "params.yaml")
+    study, text = read_study(checkout / "params.yaml"), (checkout / "params.yaml").read_text()
+    written = parse_yaml(re.sub(r"(?m)^    # (?=\w+: )", "    ", text))  # Searched settings too.
+    assert set(written) == set(StudyFile.model_fields)
     assert list(study.variants) == ["svm", "cnn-bigru-attention"]
     sections: list[tuple[BaseModel, dict]] = [
-        (study.data, written["data"]),
+        (study.file.bootstrap, written["bootstrap"]),
+        (study.file.report, written["report"]),
+        (study.file.tune, written["tune"] | {"trials": None}),
+        (study.file.data, written["data"]),
         (study.folds["main"].split, written["split"]),
         (study.folds["main"].augment, written["augment"]),
-        *((model.settings, written["variants"][name]) for name, model in study.variants.items()),
+        *((v.model.settings, written["variants"][name]) for name, v in study.variants.items()),
     ]
     for settings, keys in sections:
         assert keys == type(settings)().model_dump(mode="json")
@@ -75,16 +88,18 @@ def test_params_yaml_shows_every_setting_at_its_default(checkout):
 
 def test_the_shipped_experiments_are_valid(checkout):
     studies = [read_study(path) for path in (checkout / "experiments").glob("*.yaml")]
-    assert "attention-hybrids" in [study.name for study in studies]
+    assert {"attention-hybrids", "leakage", "unseen-events"} <= {s.file.name for s in studies}
 
 
 @pytest.mark.parametrize("experiment", [None, "wide"])
 def test_dvc_runs_exactly_the_expansion(project, experiment):
     settings = project / ("experiments/wide.yaml" if experiment else "params.yaml")
-    settings.write_text(WIDE)
+    settings.write_text(
+        WIDE.replace("grouped:", "each: {each_event: true}") if experiment else WIDE
+    )
     pipeline = plan_study(experiment)
     steps = expand(read_study(settings))
-    assert len(steps) == 1 + 2 * (2 + 2 * (1 + 2 * 2)) + 1
+    assert len(steps) == 1 + (7 if experiment else 2) * (3 + 2 * (2 + 2 * 2)) + 2
 
     def name(stage):
         return stage.name.replace("@", "/")
@@ -108,15 +123,19 @@ def test_a_step_file_changes_only_with_what_the_step_uses(project, monkeypatch):
 
     before = plan(WIDE)
     trained = {f"train/{fold}-narrow-{seed}" for fold in ("grouped", "unseen") for seed in (1, 2)}
+    tuned = {"tune/grouped-narrow", "tune/unseen-narrow"}
+    trained |= tuned
     assert changed(WIDE.replace("filters: 8", "filters: 9")) == trained
-    assert changed(WIDE.replace("filters: 8", "filters: 8, kernel_size: 3")) == set()
+    assert changed(WIDE.replace("filters: 8", "filters: 8, kernel_size: 3")) == tuned
+    assert changed(WIDE + "bootstrap: {seed: 1}") == {"robustness"}
+    assert changed(WIDE + "report: {examples: 0}") == {"report"}
     assert changed(WIDE.replace("filters: 8", "filters: 8, vectors: {source: word2vec}")) == {
         *trained,
         "embed/grouped-narrow",
         "embed/unseen-narrow",
     }
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///other.db")
-    assert {name.split("/")[0] for name in changed(WIDE)} == {"evaluate"}
+    assert {name.split("/")[0] for name in changed(WIDE)} == {"evaluate", "report"}
 
 
 def test_a_copy_of_a_study_watches_its_own_data(project):

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import mlflow
+import optuna
 import pandas as pd
 import pytest
 
@@ -14,34 +15,27 @@ from crisisflow.errors import InputError
 from crisisflow.files import folder_hashes, read_json
 from crisisflow.models.linear import Svm
 from crisisflow.stages import run_stage
-from crisisflow.study.expansion import expand
-from crisisflow.study.settings import read_study
 
 STUDY = """
 name: test
 data: {targets: [label, hazard, needs]}
 variants:
-  svm: {augmented: true}
+  svm: {augmented: true, tune: {trials: 3, seed: 1}}
   hybrid:
     {model: cnn-bigru-attention, filters: 8, units: 4, epochs: 2, vectors: {source: word2vec}}
+seeds: [42]
+bootstrap: {resamples: 100}
 """
 SVM, HYBRID = "main-svm-42", "main-hybrid-42"
 
 
-def run_steps(*prefixes, work=Path("out")):
-    for step in expand(read_study(Path("study.yaml"))):
-        if step.name.startswith(prefixes):
-            shutil.rmtree(work / step.name, ignore_errors=True)
-            inputs = ["evaluate"] if step.stage == "report" else step.inputs
-            run_stage(step.stage, step.settings, [work / name for name in inputs], work / step.name)
-
-
-def runs():
-    return mlflow.search_runs(experiment_names=["crisisflow-test"], output_format="list")
+def runs(kind="training"):
+    which = {"experiment_names": ["crisisflow-test"], "filter_string": f"tags.kind = '{kind}'"}
+    return mlflow.search_runs(**which, output_format="list")
 
 
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory):
+def finished(tmp_path_factory, run_steps):
     folder = tmp_path_factory.mktemp("stages")
     (folder / "study.yaml").write_text(STUDY)
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org"]
@@ -62,7 +56,7 @@ def study(finished, tmp_path, monkeypatch):
     mlflow.set_tracking_uri(f"sqlite:///{Path('mlflow.db').resolve()}")
 
 
-def test_the_test_posts_cannot_change_the_trained_models(study, finished):
+def test_the_test_posts_cannot_change_the_trained_models(study, finished, run_steps):
     path = Path("out/split/main/test.parquet")
     test = Posts.read(path)
     changed = {"text": [f"zebra quake {row}" for row in range(len(test))]}
@@ -72,20 +66,55 @@ def test_the_test_posts_cannot_change_the_trained_models(study, finished):
         changed[target.column] = target.names(shifted)
     test.assign(**changed).write(path)
 
-    run_steps("augment", "embed", "train", "evaluate")
-    assert folder_hashes(Path("out/train")) == folder_hashes(finished / "out/train")
+    Path("optuna.db").unlink()
+    run_steps("augment", "embed", "tune", "train", "evaluate")
+    for stage in ("out/tune", "out/train"):
+        assert folder_hashes(Path(stage)) == folder_hashes(finished / stage)
     for name in (SVM, HYBRID):
         scores = f"out/evaluate/{name}/scores.json"
         assert read_json(Path(scores))["summary"] != read_json(finished / scores)["summary"]
     assert len(runs()) == 4, "the first test posts' scores are kept beside the new ones"
 
 
-def test_the_same_work_is_logged_once(study):
-    run_steps(f"train/{SVM}", f"evaluate/{SVM}")
-    assert len(runs()) == 2
+def test_the_same_work_is_logged_once(study, run_steps):
+    run_steps("tune", f"train/{SVM}", f"evaluate/{SVM}", "robustness", "report")
+    assert [len(runs(kind)) for kind in ("search", "trial", "training", "report")] == [1, 3, 2, 1]
 
 
-def test_an_unusable_store_stops_training_with_its_address(study, monkeypatch):
+def test_trials_are_nested_runs_and_the_best_one_is_trained(study):
+    (search,), trials = runs("search"), runs("trial")
+    assert {run.data.tags["mlflow.parentRunId"] for run in trials} == {search.info.run_id}
+    assert {run.info.status for run in (search, *trials)} == {"FINISHED"}
+    best = max(reversed(trials), key=lambda run: run.data.metrics["score"])
+    model = crisisflow.load(f"out/train/{SVM}/model")
+    assert model.settings.c == float(best.data.params["c"]) != 0.5
+    scores = [model.training["validation"][f"{t.name}.macro_f1"] for t in model.targets]
+    assert search.data.metrics["score"] == pytest.approx(sum(scores) / 3)
+
+
+def test_changed_data_or_a_changed_space_starts_a_new_search(study, run_steps, monkeypatch):
+    def searches():
+        run_steps("tune/main-svm")
+        return len(optuna.get_all_study_names("sqlite:///optuna.db")), len(runs("trial"))
+
+    Path("study.yaml").write_text(STUDY.replace("trials: 3", "trials: 4"))
+    assert searches() == (1, 4)
+    Path("study.yaml").write_text(STUDY.replace("trials: 3", "trials: 1"))
+    path = Path("out/augment/main/validation.parquet")
+    Posts.read(path)[1:].write(path)
+    assert searches() == (2, 5)
+    monkeypatch.setattr(Svm, "search_space", lambda _, t: {"c": t.suggest_float("c", 0.1, 1)})
+    assert searches() == (3, 6)
+
+
+def test_the_report_is_logged_with_its_scores(study):
+    (run,) = runs("report")
+    assert mlflow.artifacts.load_text(f"runs:/{run.info.run_id}/index.html").startswith("<!doctype")
+    found = read_json(Path("out/report/results.json"))["folds"]["main"][1]["systems"]["svm"]
+    assert run.data.metrics["main.svm.hazard.macro_f1.low"] == found["macro_f1"]["low"]
+
+
+def test_an_unusable_store_stops_training_with_its_address(study, run_steps, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///study.yaml")
     with pytest.raises(InputError, match=r"store sqlite:///study\.yaml.*not a database"):
         run_steps(f"train/{SVM}")
@@ -98,7 +127,7 @@ def test_every_test_prediction_is_kept_and_gives_the_reported_score(finished):
     reported = read_json(finished / f"out/report/metrics/{SVM}.json")["hazard.accuracy"]
     assert reported == (kept["hazard.label"] == kept["hazard.predicted"]).mean()
     summary = (finished / "out/report/summary.md").read_text()
-    assert f"| svm · seed 42 | {reported:.3f} |" in summary
+    assert f"| svm | {reported:.3f} (" in summary
     assert "model-written and model-labelled" in summary
 
 
@@ -132,22 +161,22 @@ def test_mlflow_models_predict_from_raw_text_what_the_saved_ones_do(study):
 
 
 @pytest.mark.parametrize("error", [RuntimeError, KeyboardInterrupt])
-def test_a_failed_run_is_marked_and_leaves_no_output(study, monkeypatch, error):
+def test_a_failed_run_is_marked_and_leaves_no_output(study, run_steps, monkeypatch, error):
     def fail(self, folder):
         raise error
 
-    Path("study.yaml").write_text(STUDY.replace("augmented: true", "c: 3"))
+    Path("study.yaml").write_text(STUDY.replace("augmented: true", "ngrams: 3"))
     with monkeypatch.context() as patch:
         patch.setattr(Svm, "_save", fail)
         with pytest.raises(error):
             run_steps(f"train/{SVM}")
     assert [path.name for path in Path("out/train").iterdir()] == [HYBRID]
     run_steps(f"train/{SVM}")
-    again = [run.info.status for run in runs() if run.data.params.get("c") == "3.0"]
+    again = [run.info.status for run in runs() if run.data.params.get("ngrams") == "3"]
     assert sorted(again) == ["FAILED", "FINISHED"]
 
 
-def test_a_new_store_gets_the_cached_training_too(study, monkeypatch):
+def test_a_new_store_gets_the_cached_training_too(study, run_steps, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{Path('other.db').resolve()}")
     run_steps(f"evaluate/{HYBRID}")
     (run,) = runs()

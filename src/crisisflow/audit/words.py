@@ -10,7 +10,7 @@ from crisisflow.data.posts import Posts, Target
 from crisisflow.text.cleaning import tokenize
 
 _MOST_WORDS, _FEWEST_POSTS = 20_000, 3
-_GIVEAWAYS_PER_LABEL, _TYPICAL_PER_LABEL = 5, 40
+_GIVEAWAYS_PER_LABEL, _TYPICAL_PER_LABEL = 5, 80
 # A giveaway closes this much of the gap between its label's share and certainty, and is no luck.
 _SURE, _CHANCE = 0.9, 0.01
 

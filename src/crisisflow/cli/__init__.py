@@ -1,5 +1,7 @@
 """The `crisisflow` command. Each subcommand imports only what it uses, to start quickly."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -24,6 +26,11 @@ ENVIRONMENT = {
 
 
 def main() -> None:
+    # Searching MLflow's and TensorFlow's modules for garbage, as they load and again at exit, took
+    # a quarter of a short stage's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
     from crisisflow.cli.commands import app
 
     for name, value in ENVIRONMENT.items():

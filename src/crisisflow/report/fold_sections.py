@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from statistics import median
+
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from crisisflow.console import tally
 from crisisflow.errors import listed
@@ -15,7 +18,7 @@ from crisisflow.report.names import metric_name
 from crisisflow.report.scope import Scope
 from crisisflow.report.verdict import HOW_TOLD_APART
 
-_MOST_CLOUDS = 12
+_MOST_CLOUDS, _WORDS_IN_CLOUD = 12, 40
 _MANY_PAIRS = 10
 _NOT_A_CAUSE = Note(
     "Darker words got more of the attention layer's weight, in the first seed. The posts are drawn "
@@ -64,8 +67,8 @@ def target_scope(scope: Scope, comparisons: list[Facts], index: int) -> Scope:
 
 def fold_sections(fold: Fold, examples: int) -> list[Block]:
     parts = {
-        "Scores": _scores(fold),
         "Audit": _audit(fold),
+        "Scores": _scores(fold),
         "Curves": _curves(fold),
         "Confusion matrices": _confusions(fold),
         "Learning curves": _learning(fold),
@@ -83,6 +86,9 @@ def _scores(fold: Fold) -> Iterator[Block]:
         scope = canvas.scope
         yield score_tables.scores(comparison, scope)
         yield score_tables.seeds(comparison, scope)
+        spreads = {name: found["accuracy"]["sd"] for name, found in comparison["seeds"].items()}
+        if steady := [name for name, sd in spreads.items() if sd is not None and sd < 1e-12]:
+            yield Note(f"The seed does not change the accuracy of {listed(steady)}.", "aside")
         if comparison["ablations"]:
             yield score_tables.pairs(comparison, scope, "ablations")
         detail: list[Block] = [
@@ -193,7 +199,14 @@ def _classes(fold: Fold) -> Iterator[Block]:
         yield training_plots.balance(canvas, {p: c[name] for p, c in fold.split["labels"].items()})
         facts = fold.audit["targets"][name]
         commonest = sorted(facts["counts"], key=facts["counts"].get, reverse=True)[:_MOST_CLOUDS]
-        yield Clouds({label: w for label in commonest if (w := facts["typical_words"][label])})
+        clouds = {label: _telling(facts["typical_words"][label]) for label in commonest}
+        yield Clouds({label: words for label, words in clouds.items() if words})
+
+
+def _telling(words: dict[str, int]) -> dict[str, int]:
+    dull = ENGLISH_STOP_WORDS - {"fire"}
+    kept = (item for item in words.items() if item[0].partition("'")[0] not in dull)
+    return dict(islice(kept, _WORDS_IN_CLOUD))
 
 
 def _tuning(fold: Fold) -> Iterator[Block]:

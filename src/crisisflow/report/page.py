@@ -16,4 +16,4 @@ def page(study: str, blocks: list[Block]) -> str:
         "kind": lambda block: type(block).__name__,
         "base64": lambda text: b64encode(text.encode()).decode(),
     }
-    return jinja.get_template("page.html").render(study=study, blocks=blocks)
+    return jinja.get_template("page.html").render(study=study, blocks=blocks).lstrip()

@@ -55,9 +55,9 @@ def search(canvas: Canvas, variant: str, metric: str, trials: list[Facts]) -> Pl
         numbers, scores = zip(*done, strict=True)
         colour = canvas.colour(variant)
         axes.plot(numbers, scores, "o", color=colour, label="complete")
-        axes.step(
-            numbers, np.maximum.accumulate(scores), where="post", color=colour, label="best so far"
-        )
+        best = np.maximum.accumulate([*scores, max(scores)])
+        steps = [*numbers, trials[-1]["number"]]
+        axes.step(steps, best, where="post", color=colour, label="best so far")
         for outcome, marker in (("pruned", "v"), ("failed", "x")):
             if ended := [trial["number"] for trial in trials if trial["outcome"] == outcome]:
                 at_foot = {"transform": axes.get_xaxis_transform(), "color": "grey"}

@@ -34,7 +34,8 @@ def fold_verdict(comparison: Facts) -> str:
         spread = f"That is the mean of {seeds['count']} seeds, whose t-interval is {ends}."
     return (
         f"{opening} {metric_name(metric)} on {comparison['posts']:,} test posts is "
-        f"{cell(comparison['systems'][leader][metric])}. {spread} {_against(leader, comparison)}"
+        f"{_with_interval(comparison['systems'][leader][metric], 'bootstrap interval')}. "
+        f"{spread} {_against(leader, comparison)}"
     ).strip()
 
 
@@ -50,7 +51,8 @@ def unseen_verdict(comparison: Facts) -> str:
             worst = min(known, key=known.__getitem__)
             sentences.append(
                 f"On an event that it never saw, {name} has a mean {metric_name(metric)} of "
-                f"{cell(scores[metric])}, and at worst {cell(known[worst])}, on {worst}."
+                f"{_with_interval(scores[metric], 't-interval over events')}, "
+                f"and at worst {cell(known[worst])}, on {worst}."
             )
     return " ".join([*sentences, pair_verdict(comparison)]).strip()
 
@@ -69,6 +71,10 @@ def pair_verdict(comparison: Facts) -> str:
     if alike:
         sentences.append(f"These cannot be told apart: {listed(alike, 10)}.")
     return " ".join(sentences)
+
+
+def _with_interval(score: Facts, kind: str) -> str:
+    return cell(score).replace("(", f"(95% {kind} ")
 
 
 def _against(leader: str, comparison: Facts) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from crisisflow.console import say
-from crisisflow.files import read_json, write_json
+from crisisflow.files import read_json, value_hash, write_json
 from crisisflow.report.blocks import Plot, walk
 from crisisflow.report.contents import contents
 from crisisflow.report.fold_sections import Fold, Variant
@@ -50,7 +50,7 @@ def run(
     write_json(out / "results.json", results | {"audits": {n: f.audit for n, f in folds.items()}})
     write_sheets(walk(blocks), out / "tables")
     params = {key: results[key] for key in ("metric", "bootstrap")}
-    log_report(step.study, out, params, _main_scores(results))
+    log_report(step.study, value_hash(results), out, params, _main_scores(results))
 
     (out / "plots").mkdir()
     for plot in (block for block in walk(blocks) if isinstance(block, Plot)):

@@ -6,8 +6,7 @@ from typing import Any
 
 import mlflow
 
-from crisisflow.files import folder_hashes, value_hash
-from crisisflow.tracking.runs import RunRecord, find_runs, finished, unique_run
+from crisisflow.tracking.runs import RunRecord, find_runs, finished, finished_run, unique_run
 
 
 def posts_per_second(study: str, keys: Iterable[str]) -> list[float]:
@@ -16,11 +15,12 @@ def posts_per_second(study: str, keys: Iterable[str]) -> list[float]:
     return [speed for run in runs if run and (speed := run.data.metrics.get("posts_per_second"))]
 
 
-def log_report(study: str, folder: Path, params: dict[str, Any], scores: Mapping[str, Any]) -> None:
-    record = RunRecord(
-        value_hash(folder_hashes(folder)), study, "report", params, {"kind": "report"}
-    )
+def log_report(
+    study: str, key: str, folder: Path, params: dict[str, Any], scores: Mapping[str, Any]
+) -> None:
+    """The same results are one run, whose files are those of the newest report."""
+    record = RunRecord(key, study, "report", params, {"kind": "report"})
     with unique_run(record) as run:
-        if run.id:
-            run.metrics(scores)
-            mlflow.log_artifacts(str(folder), run_id=run.id)
+        run.metrics(scores)
+    with finished_run(record) as run:
+        mlflow.log_artifacts(str(folder), run_id=run.id)

@@ -1,0 +1,63 @@
+"""How many planted variants the audit finds, and how many other posts it matches by mistake.
+
+    python benchmarks/planted.py [SOURCE [OTHER]]     corpora or files; kaggle and humaid by default
+
+SOURCE is split, and its training posts are edited into test posts. OTHER must share none with it.
+"""
+
+import random
+import sys
+
+from crisisflow.audit.copies import LEAKED_EXACT, LEAKED_NEAR, SUSPECT, find_copies
+from crisisflow.data.augmentation import AugmentSettings, augment_posts
+from crisisflow.data.source import DataSettings, load_posts
+from crisisflow.data.splits import SplitSettings, split_posts
+
+RATES = (0.1, 0.2, 0.3)
+
+
+def with_strange_words(texts, rate, replace):
+    """Harsher than `augment`: any word may go, and the new one is from anywhere in the corpus."""
+    rng, vocabulary = random.Random(0), sorted({w for t in texts for w in t.split() if w.isalpha()})
+    for text in texts:
+        words = text.split()
+        for place in rng.sample(range(len(words)), max(1, round(rate * len(words)))):
+            words[place] = ("" if replace else f"{words[place]} ") + rng.choice(vocabulary)
+        yield " ".join(words)
+
+
+def variants(train, edit, rate):
+    if edit.startswith("random"):
+        edited = list(with_strange_words(train.texts, rate, edit.endswith("replacement")))
+    else:
+        settings = AugmentSettings(factor=2, methods=[edit], rate=rate)
+        edited = augment_posts(train, settings).texts[len(train) :]
+    return [new for new, old in zip(edited, train.texts, strict=True) if new != old]
+
+
+def shares(train, test):
+    found = find_copies(train + test, len(train), SplitSettings().similarity)["finding"][
+        len(train) :
+    ]
+    twins = found.isin([LEAKED_EXACT, LEAKED_NEAR])
+    return twins.mean(), (twins | (found == SUSPECT)).mean()
+
+
+if __name__ == "__main__":
+    names = [*sys.argv[1:], *["kaggle", "humaid"][len(sys.argv) - 1 :]]
+    source, other = (load_posts(DataSettings(source=name)).posts for name in names)
+    split = split_posts(source, SplitSettings())
+    print("Found as twins / as twins or suspected variants, by the share of words edited\n")
+    print("| edit |", " | ".join(f"{rate:.0%}" for rate in RATES), "|\n" + "| --- " * 4 + "|")
+    for edit in ("synonym", "deletion", "swap", "random insertion", "random replacement"):
+        found = (shares(split.train.texts, variants(split.train, edit, rate)) for rate in RATES)
+        print(f"| {edit} |", " | ".join("{:.1%} / {:.1%}".format(*both) for both in found), "|")
+    print()
+    for name, test in (
+        (f"posts of {names[1]}", other),
+        ("posts of the grouped test part", split.test),
+    ):
+        twins, either = (
+            round(share * len(test)) for share in shares(split.train.texts, test.texts)
+        )
+        print(f"Of {len(test):,} {name}: {twins} twins, {either - twins} suspected variants")

@@ -1,0 +1,142 @@
+"""`crisisflow compare`."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+from statsmodels.stats.contingency_tables import mcnemar
+
+from crisisflow.errors import InputError
+from crisisflow.stages.compare_files import CompareSettings, compare_files
+
+POSTS = 300
+
+
+@pytest.fixture
+def frames(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    ids = [str(10**18 + number) for number in range(POSTS)]  # Too long for a float.
+    truth = rng.choice(["fire", "flood", "none"], POSTS)
+    made = {"gold": pd.DataFrame({"id": ids, "label": truth})}
+    for name, skill in (("good", 0.8), ("poor", 0.4)):
+        said = np.where(rng.random(POSTS) < skill, truth, rng.permutation(truth))
+        made[name] = pd.DataFrame({"id": ids, "predicted": said})
+    return made
+
+
+def compare(frames, metric="macro_f1", **target):
+    for name, frame in frames.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        frame.to_csv(f"{name}.csv", index=False)
+    gold, *files = (Path(f"{name}.csv") for name in frames)
+    columns = {"id_column": "id", "text_column": None, "predicted_column": "predicted"}
+    rest = {"target": {"name": "label", **target}, "metric": metric, "bootstrap": {}}
+    return compare_files(gold, files, CompareSettings.parse(columns | rest))
+
+
+def test_the_command_agrees_with_scikit_learn_and_statsmodels(cli, frames):
+    compare(frames)
+    arguments = ("compare", "gold.csv", "good.csv", "poor.csv")
+    found = json.loads(cli(*arguments, "--json").stdout)
+    y, good, poor = (frame.iloc[:, 1] for frame in frames.values())
+    expected = {
+        "accuracy": metrics.accuracy_score(y, good),
+        "macro_f1": metrics.f1_score(y, good, average="macro"),
+        "weighted_f1": metrics.f1_score(y, good, average="weighted"),
+        "mcc": metrics.matthews_corrcoef(y, good),
+    }
+    for name, value in expected.items():
+        score = found["systems"]["good"][name]
+        assert score["low"] < score["value"] == pytest.approx(value)
+        assert score["value"] < score["high"]
+    (pair,) = found["pairs"]
+    p = mcnemar(pd.crosstab(y == good, y == poor), exact=True).pvalue
+    assert (pair["a"], pair["b"], pair["mcnemar_p"]) == (
+        "good",
+        "poor",
+        pytest.approx(p, rel=1e-9, abs=0),
+    )
+    assert cli(*arguments, "--out", "tables").stdout.startswith("On macro F1, good beats poor.")
+    assert pd.read_csv("tables/scores.csv")["accuracy"][0] == pytest.approx(expected["accuracy"])
+
+
+def test_order_spelling_and_extra_rows_change_nothing(frames):
+    clean = compare(frames)
+    extra = pd.DataFrame({"id": ["7"], "predicted": ["fire"]})
+    frames["good"] = pd.concat([frames["good"], extra]).sample(frac=1, random_state=0)
+    frames["poor"]["predicted"] = frames["poor"]["predicted"].str.upper()
+    frames["poor"]["id"] = "'" + frames["poor"]["id"] + "'"
+    frames["gold"] = pd.concat([frames["gold"], pd.DataFrame({"id": ["8"], "label": [""]})])
+    found = compare(frames)
+    dropped = found.pop("dropped")
+    assert (dropped["gold.csv"], dropped["good.csv"]) == ({"no label": 1}, {"no true label": 1})
+    assert found.items() <= clean.items()
+
+
+@pytest.mark.parametrize("column", ["text", "group"])
+def test_duplicates_in_the_gold_file_are_resampled_together(frames, column):
+    frames["gold"][column] = [f"post{number // 3}" for number in range(POSTS)]
+    assert compare(frames)["groups"] == POSTS // 3
+
+
+def test_one_column_of_probabilities_is_enough_for_two_classes(frames):
+    y = (frames["gold"]["label"] == "fire") * 1
+    p = np.random.default_rng(0).random(POSTS) * 0.7 + 0.3 * y
+    gold = frames["gold"].assign(label=y)
+    scored = frames["good"].assign(predicted=(p > 0.5) * 1.0, p_1=p)
+    found = compare({"gold": gold, "scored": scored, "plain": scored.drop(columns="p_1")})
+    assert found["systems"]["scored"]["pr_auc"]["value"] == pytest.approx(
+        metrics.average_precision_score(y, p)
+    )
+    assert "roc_auc" not in found["systems"]["plain"] | found["pairs"][0]["differences"]
+
+
+def test_sets_of_labels_are_compared_as_sets(frames):
+    gold = pd.DataFrame({"id": list("abcd"), "label": ["x|y", "", "y", "x"]})
+    said = pd.DataFrame({"id": list("abcd"), "predicted": ["y|x", "", "x|y", ""]})
+    found = compare({"gold": gold, "said": said}, separator="|")["systems"]["said"]
+    assert (found["subset_accuracy"]["value"], found["label_accuracy"]["value"]) == (0.5, 0.75)
+
+
+def test_a_label_that_one_system_invents_costs_only_that_system(frames):
+    frames["gold"]["label"] = frames["gold"]["label"].replace("none", "fire")
+    for name in ("good", "poor"):
+        frames[name]["predicted"] = frames[name]["predicted"].replace("none", "fire")
+    before = compare(frames)["systems"]
+    frames["poor"].loc[:20, "predicted"] = "abstained"
+    after = compare(frames)["systems"]
+    for metric in ("macro_f1", "mcc"):
+        assert after["good"][metric]["value"] == pytest.approx(before["good"][metric]["value"])
+        assert after["poor"][metric]["value"] != before["poor"][metric]["value"]
+
+
+def test_files_with_one_stem_are_named_by_their_folders(frames):
+    found = compare({"gold": frames["gold"], "a/run": frames["good"], "b/run": frames["poor"]})
+    assert list(found["systems"]) == ["a/run", "b/run"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda f: f[5:], "lacks 5 of the 300 labelled ids"),
+        (lambda f: pd.concat([f, f[:1]]), "repeats ids"),
+        (lambda f: f.assign(id=f["id"].where(f.index != 3)), "row 4 has no id"),
+        (lambda f: f.assign(predicted=f["predicted"].where(f.index > 1)), "no prediction for 2"),
+        (lambda f: f.assign(predicted=f.index % 3), "predicts 0, 1, 2, but the true labels"),
+        (lambda f: f.rename(columns={"predicted": "guess"}), "no column 'predicted'"),
+        (lambda f: f.assign(p_fire=40, p_flood=0, p_none=0), "probability from 0 to 1"),
+        (lambda f: f.assign(p_fire=0.9, p_flood=0.9, p_none=0), "add up to 1.80"),
+    ],
+)
+def test_a_file_that_cannot_be_compared_is_refused_by_cause(frames, change, message):
+    with pytest.raises(InputError, match=f"good.csv.*{message}"):
+        compare(frames | {"good": change(frames["good"])})
+
+
+def test_an_area_needs_probabilities(frames):
+    with pytest.raises(InputError, match="needs p_<label> columns"):
+        compare(frames, metric="macro_roc_auc")
