@@ -15,8 +15,8 @@ from crisisflow.report.score_plots import Tree, forest
 from crisisflow.report.verdict import TWO_NOISES, fold_verdict, unseen_verdict
 
 _LEAKY = (
-    "These posts were augmented before the split, on purpose, so edited copies of the test posts "
-    "are in training. The scores show the size of that mistake, and the models must not be used."
+    "LEAKY. These posts were augmented before the split, on purpose, so edited copies of the test "
+    "posts are in training. The scores show the size of that mistake; the models must not be used."
 )
 
 
@@ -54,19 +54,24 @@ def contents(folds: dict[str, Fold], results: Facts, examples: int) -> list[Bloc
 
 
 def _mark(scope: Scope) -> list[Block]:
-    return [Note(f"{scope.label}. {_LEAKY}", "warning")] if scope.leaky else []
+    return [Note(_LEAKY, "warning")] if scope.leaky else []
+
+
+def _verdict(protocol: _Protocol) -> Iterator[Block]:
+    yield from _mark(protocol.scope)
+    for index, comparison in enumerate(protocol.comparisons):
+        target = target_scope(Scope(), protocol.comparisons, index).label
+        text = fold_verdict(comparison) if protocol.fold else unseen_verdict(comparison)
+        yield Note(f"{target}: {text}" if target else text)
+    if protocol.fold:
+        yield leak_note(protocol.fold.audit)
 
 
 def _verdicts(protocols: list[_Protocol], ingest: Facts) -> Iterator[Block]:
-    for protocol in protocols:
-        yield from _mark(protocol.scope)
-        for index, comparison in enumerate(protocol.comparisons):
-            label = target_scope(protocol.scope, protocol.comparisons, index).label
-            text = fold_verdict(comparison) if protocol.fold else unseen_verdict(comparison)
-            yield Note(f"{label}: {text}" if label else text)
-        if protocol.fold:
-            note = leak_note(protocol.fold.audit)
-            yield replace(note, text=protocol.scope.title(note.text.removesuffix(".")) + ".")
+    if len(protocols) == 1:
+        yield from _verdict(protocols[0])
+    else:
+        yield from (Section(each.scope.label, list(_verdict(each))) for each in protocols)
     yield TWO_NOISES
     yield Note(
         f"{ingest['about']} Source: {ingest['source']}. Rows read: {ingest['rows_read']:,}; kept: "

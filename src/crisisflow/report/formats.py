@@ -63,6 +63,8 @@ def plain_text(blocks: Iterable[Block]) -> str:
     for block in blocks:
         if isinstance(block, Note):
             parts.append(block.text)
+        elif isinstance(block, Section):
+            parts += [f"== {block.title}", plain_text(block.blocks)]
         elif isinstance(block, Sheet):
             grid = _grid(block)
             widths = [max(map(len, column)) for column in zip(*grid, strict=True)]

@@ -57,7 +57,7 @@ def run(
         (out / "plots" / f"{plot.name}.svg").write_text(plot.svg, encoding="utf-8")
     for name in (seed for runs in step.runs.values() for seeds in runs.values() for seed in seeds):
         _keep_run(evaluated / name, out)
-    say(plain_text(walk(blocks[:1])))
+    say(plain_text(blocks[:1]))
 
 
 def _variant(study: str, tuned: Path, seeds: list[Path]) -> Variant:
