@@ -36,6 +36,8 @@ def new_folder(path: Path, *, replace: bool = False) -> Iterator[Path]:
     Unless `replace` is set, an existing folder gains the new entries and loses none of its own.
     """
     path = path.resolve()  # Once, since it may be the working directory, which is about to move.
+    if path.is_file():
+        raise InputError(f"Expected a folder at {path}, found a file. Choose another name.")
     with _draft_of(path) as draft:
         draft.mkdir()
         yield draft

@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 
 from crisisflow.data.augmentation import AugmentSettings, augment_posts
-from crisisflow.data.labels import TargetSettings
 from crisisflow.data.splits import SplitSettings, split_posts
 from crisisflow.errors import InputError
-from crisisflow.stages.audit_file import audit_files
+from crisisflow.report.audit_notes import audit_notes
+from crisisflow.report.formats import plain_text
+from crisisflow.report.scope import Scope
+from crisisflow.stages.audit_file import AuditSettings, audit_files
 
 BRIDGE = "the old bridge on mill road is under water and the school is now a shelter"
 TRAIN = [
@@ -36,8 +38,9 @@ def audit(tmp_path):
         files = [tmp_path / f"{number}.csv" for number in range(len(parts))]
         for rows, path in zip(parts, files, strict=True):
             pd.DataFrame(rows).rename(columns={0: "text", 1: "label"}).to_csv(path, index=False)
-        settings = [TargetSettings(name=name, separator=separator) for name in targets]
-        return audit_files(files, "text", settings, targets == ("label",), 0.6, out)
+        named = [{"name": name, "separator": separator} for name in targets]
+        settings = AuditSettings(targets=named, labels_optional=targets == ("label",))
+        return audit_files(files, settings, out)
 
     return run
 
@@ -125,6 +128,23 @@ def test_sets_of_labels_conflict_only_when_they_differ(audit):
 @pytest.mark.parametrize("rows", [[("one post",)], [("???", "a")], [("a", ""), ("b", "")]])
 def test_it_needs_no_labels_no_second_class_and_no_words(audit, rows):
     assert audit(rows, [(rows[0][0],), ("!!!",)])["leaked_rows"] == 1
+
+
+def test_posts_that_are_only_links_match_only_their_own_link(audit):
+    train, test = ([(f"@desk https://example.org/{n}",) for n in ns] for ns in ([1, 2], [2, 3]))
+    found = audit(train, test)
+    assert (found["duplicate_rows"], found["leaked_rows"]) == (0, 1)
+
+
+def test_a_leak_points_at_its_own_twin_and_not_the_start_of_the_chain(audit, tmp_path):
+    chain = [(" ".join(f"w{n}" for n in range(start, start + 10)),) for start in (0, 2, 4, 6)]
+    audit(chain[:3], chain[3:], out=tmp_path / "rows.csv")
+    assert pd.read_csv(tmp_path / "rows.csv")["match_row"].iloc[-1] == 3
+
+
+def test_test_labels_that_training_lacks_are_named(audit):
+    text = plain_text(audit_notes(audit(TRAIN, [("smoke", "fire")]), Scope()))
+    assert "No training post has these test labels of label: fire." in text
 
 
 def test_a_label_column_that_was_asked_for_must_be_there(audit):

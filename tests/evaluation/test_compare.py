@@ -28,14 +28,13 @@ def frames(tmp_path, monkeypatch):
     return made
 
 
-def compare(frames, metric="macro_f1", **target):
+def compare(frames, separator=None, **settings):
     for name, frame in frames.items():
         Path(name).parent.mkdir(exist_ok=True)
         frame.to_csv(f"{name}.csv", index=False)
     gold, *files = (Path(f"{name}.csv") for name in frames)
-    columns = {"id_column": "id", "text_column": None, "predicted_column": "predicted"}
-    rest = {"target": {"name": "label", **target}, "metric": metric, "bootstrap": {}}
-    return compare_files(gold, files, CompareSettings.parse(columns | rest))
+    target = {"name": "label", "separator": separator}
+    return compare_files(gold, files, CompareSettings(target=target, **settings))
 
 
 def test_the_command_agrees_with_scikit_learn_and_statsmodels(cli, frames):
@@ -87,8 +86,10 @@ def test_one_column_of_probabilities_is_enough_for_two_classes(frames):
     y = (frames["gold"]["label"] == "fire") * 1
     p = np.random.default_rng(0).random(POSTS) * 0.7 + 0.3 * y
     gold = frames["gold"].assign(label=y)
-    scored = frames["good"].assign(predicted=(p > 0.5) * 1.0, p_1=p)
-    found = compare({"gold": gold, "scored": scored, "plain": scored.drop(columns="p_1")})
+    scored = frames["good"].assign(predicted=p > 0.5, **{"p_1.0": p})
+    found = compare(
+        {"gold": gold, "scored": scored, "plain": scored.drop(columns="p_1.0")}, metric="f1"
+    )
     assert found["systems"]["scored"]["pr_auc"]["value"] == pytest.approx(
         metrics.average_precision_score(y, p)
     )
@@ -109,9 +110,49 @@ def test_a_label_that_one_system_invents_costs_only_that_system(frames):
     before = compare(frames)["systems"]
     frames["poor"].loc[:20, "predicted"] = "abstained"
     after = compare(frames)["systems"]
-    for metric in ("macro_f1", "mcc"):
-        assert after["good"][metric]["value"] == pytest.approx(before["good"][metric]["value"])
-        assert after["poor"][metric]["value"] != before["poor"][metric]["value"]
+    for metric, score in before["good"].items():
+        assert after["good"][metric]["value"] == pytest.approx(score["value"])
+    y, said = frames["gold"]["label"], frames["poor"]["predicted"].copy()
+    f1 = metrics.f1_score(y, said, average="macro")
+    assert after["poor"]["macro_f1"]["value"] == pytest.approx(f1)
+
+    frames["poor"].loc[:10, "predicted"] = ""
+    lenient = compare(frames, gold_labels_only=True)["systems"]["poor"]
+    f1 = metrics.f1_score(y, said, average="macro", labels=["fire", "flood"])
+    assert lenient["macro_f1"]["value"] == pytest.approx(f1)
+    assert lenient["mcc"]["value"] == pytest.approx(metrics.matthews_corrcoef(y, said))
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda row: str(row.tolist()),
+        lambda row: str(row * 1),
+        lambda row: str(row * 1.0),
+        lambda row: str(np.flatnonzero(row).tolist()),
+        lambda row: str(tuple(f"l{place}" for place in np.flatnonzero(row))),
+    ],
+)
+def test_sets_of_labels_are_read_as_python_and_numpy_print_them(frames, spell):
+    y, said = np.random.default_rng(0).random((2, POSTS, 3)) < 0.4
+    gold = frames["gold"].assign(label=[*map(spell, y)])
+    found = compare({"gold": gold, "a": frames["good"].assign(predicted=[*map(spell, said)])})
+    f1 = metrics.f1_score(y, said, average="macro")
+    assert found["systems"]["a"]["macro_f1"]["value"] == pytest.approx(f1)
+
+
+def test_joined_labels_need_their_separator(frames):
+    frames["gold"].loc[0, "label"] = "fire; flood"
+    with pytest.raises(InputError, match="--label-separator ';'"):
+        compare(frames)
+
+
+def test_a_group_column_of_cohorts_is_not_taken_for_duplicates(frames):
+    frames["gold"]["group"] = ["a", "b"] * (POSTS // 2)
+    assert (compare(frames)["groups"], compare(frames, group_column="group")["groups"]) == (
+        POSTS,
+        2,
+    )
 
 
 def test_files_with_one_stem_are_named_by_their_folders(frames):

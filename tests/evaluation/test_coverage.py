@@ -34,7 +34,7 @@ def equal_systems(rng, groups, repeating, copies):
 def shares(data, grouped=True, studies=STUDIES):
     rng = np.random.default_rng(0)
     truth = score(equal_systems(rng, 500_000, 0, 1)[0]["a"][0])["summary"]
-    found = []
+    found, errors = [], []
     for seed in range(studies):
         systems, groups = equal_systems(rng, *data)
         settings = BootstrapSettings(resamples=500, seed=seed)
@@ -42,9 +42,13 @@ def shares(data, grouped=True, studies=STUDIES):
         own, (pair,) = comparison.intervals()["a"], comparison.pairs([("a", "b")], "macro_f1")
         gap = pair["differences"]["macro_f1"]
         covered = [own[name]["low"] <= truth[name] <= own[name]["high"] for name in METRICS]
+        assert own["calibration_error"]["low"] <= own["calibration_error"]["value"]
+        errors.append(own["calibration_error"])
         found.append([*covered, gap["low"] <= 0 <= gap["high"], not pair["told_apart"]])
     result = dict(zip([*METRICS, "difference", "verdict"], np.mean(found, 0).tolist(), strict=True))
-    print(f"data: {data}, grouped: {grouped}", result)
+    wide = np.mean([e["low"] <= truth["calibration_error"] <= e["high"] for e in errors])
+    assert wide > 0.95 or not grouped
+    print(f"calibration error: {wide}", f"data: {data}, grouped: {grouped}", result)
     return result
 
 
@@ -58,6 +62,21 @@ def test_bootstrap_intervals_cover_the_truth_95_times_in_100(data):
 def test_with_many_copies_they_nearly_do_and_drawing_posts_singly_fails():
     assert min(shares(MANY_COPIES).values()) > 0.89
     assert max(shares(MANY_COPIES, grouped=False, studies=200).values()) < 0.75
+
+
+def test_rare_classes_do_not_tell_equal_systems_apart():
+    rng, sizes = np.random.default_rng(0), [0.5, 0.3, 0.15, 0.02, 0.01, 0.01, 0.005, 0.005]
+    target = Target(name="t", kind="multi-class", labels=list("abcdefgh"))
+    wrong = []
+    for _ in range(300):
+        truth, systems = rng.multinomial(1, sizes, 300) > 0, {}
+        for name in "ab":
+            said = np.where(rng.random((300, 1)) < 0.7, truth, rng.permutation(truth))
+            systems[name] = [Answers(target, truth, said)]
+        comparison = Comparison(systems, np.arange(300), BootstrapSettings(resamples=100))
+        wrong.append(comparison.pairs([("a", "b")], "macro_f1")[0]["told_apart"])
+    print(f"told apart, with rare classes: {np.mean(wrong)}")
+    assert np.mean(wrong) < 0.07
 
 
 def test_t_intervals_of_five_seeds_cover_the_truth_95_times_in_100():

@@ -131,3 +131,11 @@ def test_a_score_that_the_posts_cannot_give_is_left_out():
     assert result["classes"]["c"]["f1"] is None
     assert not {"macro_roc_auc", "macro_pr_auc"} & set(result["summary"])
     assert curves(answers)["roc"] is None
+
+
+def test_a_perfect_answer_to_one_class_has_no_false_positive_rate_or_correlation():
+    target = Target(name="t", kind="binary", labels=["a", "b"], positive="a")
+    truth = np.array([[True, False]] * 5)
+    summary = score(Answers(target, truth, truth))["summary"]
+    assert (summary["recall"], summary["fnr"], summary["fdr"]) == (1, 0, 0)
+    assert not {"fpr", "specificity", "npv", "mcc", "g_mean"} & set(summary)

@@ -63,7 +63,7 @@ def test_two_sources_of_noise_give_welchs_test():
 def test_percentiles_are_numpys_and_skip_missing_resamples():
     rows = np.random.default_rng(0).random((2, 500))
     rows[1, ::3] = np.nan
-    found = [[each["low"], each["high"]] for each in percentile_intervals(np.zeros(2), rows)]
+    found = [[each["low"], each["high"]] for each in percentile_intervals(np.full(2, 0.5), rows)]
     assert np.array(found) == pytest.approx(np.nanpercentile(rows, [2.5, 97.5], axis=1).T)
 
 
@@ -129,6 +129,29 @@ def test_a_lead_that_comes_from_one_lucky_seed_is_no_lead():
     assert pair["differences"]["accuracy"]["low"] > 0
     assert not pair["told_apart"]
     assert comparison.seed_intervals()["a"]["accuracy"] == pytest.approx(t_interval([1, 0.7, 0.7]))
+
+
+def test_a_rare_class_gets_no_interval_of_its_own():
+    found = compared(a=[np.ones(19)]).class_intervals()["a"]
+    assert (found["no"]["recall"]["low"], found["yes"]["recall"]["low"]) == (1, None)
+
+
+def test_areas_are_compared_by_rank_whatever_the_scale(answers):
+    target, truth, said, p = vars(answers).values()
+    runs = {"a": p, "rescaled": p**3, "better": (p + truth / 10) / 1.1}
+    systems = {name: [Answers(target, truth, said, each)] for name, each in runs.items()}
+    comparison = Comparison(systems, np.arange(len(p)), BootstrapSettings(resamples=200))
+    pairs = comparison.pairs([("a", "rescaled"), ("a", "better")], "macro_roc_auc")
+    assert pairs[0]["p"] == 1
+    assert pairs[1]["told_apart"]
+
+
+@pytest.mark.parametrize("counts", [(4, 0), (8, 1), (10, 2), (60, 40)])
+def test_on_accuracy_with_no_copies_or_seeds_p_is_near_mcnemars(counts):
+    post = np.arange(500)
+    first, second = post < counts[0], (post >= counts[0]) & (post < sum(counts))
+    (pair,) = compared(a=[~second], b=[~first]).pairs([("a", "b")], "accuracy")
+    assert pair["p"] == pytest.approx(pair["mcnemar_p"], rel=0.35)
 
 
 def test_each_event_is_scored_alone():

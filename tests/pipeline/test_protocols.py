@@ -103,3 +103,15 @@ def test_each_event_is_held_out_once_and_gets_a_row(tmp_path, monkeypatch, sampl
     beside = pd.read_csv("out/report/tables/protocols.csv")
     assert beside["fold"][0] == "mixed"
     assert beside["naive-bayes"][1] == pytest.approx(table[:3].mean())
+
+
+def test_an_event_with_no_labels_for_a_target_is_named(
+    tmp_path, monkeypatch, sample_file, run_steps
+):
+    monkeypatch.chdir(tmp_path)
+    posts = pd.read_csv(sample_file)
+    posts.loc[posts["event"] == "velmari_delta_flood", "hazard"] = None
+    posts.to_csv("posts.csv", index=False)
+    Path("study.yaml").write_text(UNSEEN.replace(".csv", ".csv, targets: [label, hazard]"))
+    with pytest.raises(crisisflow.InputError, match="velmari_delta_flood is labelled for 'hazard'"):
+        run_steps("ingest")

@@ -178,7 +178,8 @@ def test_a_failed_run_is_marked_and_leaves_no_output(study, run_steps, monkeypat
 
 def test_a_new_store_gets_the_cached_training_too(study, run_steps, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{Path('other.db').resolve()}")
-    run_steps(f"evaluate/{HYBRID}")
+    run_steps(f"evaluate/{HYBRID}", "tune/main-svm")
+    assert len(runs("trial")) == 3
     (run,) = runs()
     assert {"epoch.loss", "test.label.accuracy"} <= set(run.data.metrics)
     assert len(mlflow.pyfunc.load_model(run.data.tags["model_uri"]).predict(["flood"])) == 1

@@ -81,7 +81,8 @@ def test_one_failed_trial_does_not_end_it():
             raise MemoryError("too large")
         return closeness(changes)
 
-    first, *rest = search(flaky, trials=3)
+    first, again, *rest = search(flaky, trials=4)
+    assert again == first | {"number": 1}, "the defaults get one more try"
     assert (first["outcome"], first["error"]) == ("failed", "MemoryError: too large")
     assert [trial["outcome"] for trial in rest] == ["complete"] * 2
 

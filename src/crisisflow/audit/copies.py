@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from crisisflow.text.duplicates import duplicate_groups
-from crisisflow.text.variants import originals_of
+from crisisflow.text.variants import matches_of, originals_of
 
 EXACT, NEAR = "exact duplicate", "near duplicate"
 LEAKED_EXACT, LEAKED_NEAR, SUSPECT = "copy of training", "twin in training", "suspected variant"
@@ -35,3 +35,14 @@ def find_copies(texts: list[str], training: int, similarity: float) -> pd.DataFr
     finding = pd.Categorical.from_codes(case, [*cases, ""])
     match = np.select(applies, matches, -1)
     return pd.DataFrame({"wording": wording, "group": group, "finding": finding, "match": match})
+
+
+def with_direct_matches(
+    copies: pd.DataFrame, texts: list[str], training: int, similarity: float
+) -> pd.DataFrame:
+    """A group is a chain, and its first post may be unlike a leaked one. Name its own twin."""
+    match = copies["match"].to_numpy(copy=True)
+    if len(rows := np.flatnonzero(copies["finding"] == LEAKED_NEAR)):
+        direct = matches_of([texts[row] for row in rows], texts[:training], similarity)
+        match[rows] = np.where(direct >= 0, direct, match[rows])
+    return copies.assign(match=match)

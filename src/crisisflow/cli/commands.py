@@ -113,6 +113,7 @@ def audit(
     text_column: TextColumn = "text",
     label_column: LabelColumns = None,
     label_separator: LabelSeparator = None,
+    id_column: Annotated[str | None, Option(help="For --out.", show_default="id")] = None,
     similarity: Annotated[
         float, Option(min=0.4, max=1, help="The share of their words that twins have in common.")
     ] = 0.6,
@@ -120,14 +121,18 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Find duplicates, conflicting labels, leaks into a test file and give-away words."""
-    from crisisflow.data.labels import TargetSettings
     from crisisflow.report.audit_notes import audit_notes
     from crisisflow.report.scope import Scope
-    from crisisflow.stages.audit_file import audit_files
+    from crisisflow.stages.audit_file import AuditSettings, audit_files
 
-    targets = [TargetSettings.parse(raw) for raw in _targets(label_column, label_separator)]
-    files = [file, test] if test else [file]
-    facts = audit_files(files, text_column, targets, not label_column, similarity, out)
+    settings = {
+        "text_column": text_column,
+        "id_column": id_column,
+        "targets": _targets(label_column, label_separator),
+        "labels_optional": not label_column,
+        "similarity": similarity,
+    }
+    facts = audit_files([file, test] if test else [file], AuditSettings.parse(settings), out)
     _print(facts, audit_notes(facts, Scope()), as_json)
 
 
@@ -144,8 +149,14 @@ def compare(
     text_column: Annotated[
         str | None, Option(help="Of GOLD, to find duplicates.", show_default="text")
     ] = None,
+    group_column: Annotated[
+        str | None, Option(help="Of GOLD: posts to resample together.", show_default="group")
+    ] = None,
     label_separator: LabelSeparator = None,
     positive: Annotated[str | None, Option(help="The label that is looked for.")] = None,
+    gold_labels_only: Annotated[
+        bool, Option("--gold-labels-only", help="A blank or unknown prediction is a plain miss.")
+    ] = False,
     resamples: int = 2000,
     seed: int = 42,
     out: Annotated[Path | None, Option(help="A folder for CSV, Markdown and LaTeX tables.")] = None,
@@ -160,6 +171,8 @@ def compare(
     settings = {
         "id_column": id_column,
         "text_column": text_column,
+        "group_column": group_column,
+        "gold_labels_only": gold_labels_only,
         "predicted_column": predicted_column,
         "target": _targets([label_column], label_separator, positive)[0],
         "metric": metric,

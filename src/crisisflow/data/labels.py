@@ -18,8 +18,8 @@ MOST_LABELS = 1000
 _BLANKS = {"", "n/a", "na", "#n/a", "nan", "null"}
 _YES, _NO = {"1", "true", "yes", "y", "x"}, {"0", "false", "no", "n"}
 _NEGATED = re.compile(r"(?:not?|non|off)(?:\b|_)|(?:not|non|un|ir)(?:rel|inf|dis)|neg|other|none")
-_QUOTED = re.compile("'([^']*)'|\"([^\"]*)\"")
-_WRITTEN_LIST = re.compile(rf"\[(?:\s*(?:{_QUOTED.pattern}),?)*\s*\]")
+_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(\d++(?:\.0*+)?|True|False)""")
+_WRITTEN_LIST = re.compile(rf"[\[(](?:\s*+(?:{_ITEM.pattern}),?)*+\s*[\])]")
 _WHOLE_NUMBER = re.compile(r"-?\d{1,9}(?:\.0+|,00?|(?:\.\d+)?[eE]\+0?\d)")
 
 
@@ -75,6 +75,7 @@ def read_labels(table: Table, settings: TargetSettings) -> list[Any]:
         cells = [_unwritten(cell) for cell in table.cells(settings.column or settings.name)]
         several = bool(settings.separator) or any(isinstance(cell, list) for cell in cells)
         answers = [_listed(cell, settings.separator) if several else [tidy(cell)] for cell in cells]
+        answers = _by_position(answers) if several else answers
 
     ignored = {_key(label) for label in settings.ignore}
     renamed = {_key(old): new for old, new in settings.rename.items()}
@@ -94,9 +95,21 @@ def read_labels(table: Table, settings: TargetSettings) -> list[Any]:
 
 def _unwritten(cell: Any) -> Any:
     """The list that a cell spells out, as pandas and JSON write one into a CSV file."""
-    if isinstance(cell, str) and cell.startswith("[") and _WRITTEN_LIST.fullmatch(cell):
-        return [single or double for single, double in _QUOTED.findall(cell)]
+    if isinstance(cell, str) and cell.startswith(("[", "(")) and _WRITTEN_LIST.fullmatch(cell):
+        return ["".join(item).removesuffix("." * bool(item[2])) for item in _ITEM.findall(cell)]
     return cell
+
+
+def _by_position(answers: list[Any]) -> list[Any]:
+    """Where every list is like `[0, 1, 0]`, its labels are the places of its ones."""
+    given = [answer for answer in answers if answer is not None]
+    lengths, marks = set(map(len, given)), {mark.lower() for answer in given for mark in answer}
+    if len(lengths) != 1 or lengths.pop() < 2 or not marks <= {"0", "1", "false", "true"}:
+        return answers
+    return [
+        answer and [str(place) for place, mark in enumerate(answer) if mark.lower() in _YES]
+        for answer in answers
+    ]
 
 
 def _listed(cell: Any, separator: str | None) -> list[str] | None:

@@ -1,6 +1,6 @@
 """A file of true labels, and other tools' files of predictions joined to it by id."""
 
-from collections import Counter
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,67 +8,130 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crisisflow.data.ingest import read_ids
-from crisisflow.data.labels import tidy
-from crisisflow.data.posts import Probabilities, Target
-from crisisflow.data.reader import read_table
-from crisisflow.data.table import Table
+from crisisflow.console import say
+from crisisflow.data.joint import joint_labels
+from crisisflow.data.keyed import Keyed
+from crisisflow.data.labels import TargetSettings, describe_target, tidy
+from crisisflow.data.posts import Flags, Probabilities, Target
+from crisisflow.data.table import MissingColumnError, Table, column_key
 from crisisflow.errors import InputError, listed
 
-_ROUNDING = 0.02  # How far from 1 a row of probabilities may add up, as when saved to two places.
+_ROUNDING = 0.01  # Of each probability, as when they are saved to two places.
+_PLAIN_MISSES = "--gold-labels-only counts them as plain misses."
 
 
 @dataclass(frozen=True)
-class Keyed:
-    """A table whose rows are found by id."""
+class Labelled:
+    """One file, with a row for each labelled post."""
 
     table: Table
-    ids: pd.Index
+    target: Target
+    flags: Flags
+    probabilities: Probabilities | None = None
 
-    @classmethod
-    def read(cls, path: Path, id_column: str) -> "Keyed":
-        table = read_table(path, id_column)
-        ids = pd.Index([tidy(name) for name in read_ids(table, id_column)])
-        if "" in ids:
-            raise InputError(f"{path}, row {list(ids).index('') + 1} has no id. Give it one.")
-        if ids.has_duplicates:
+
+def read_predictions(
+    gold_file: Path,
+    files: list[Path],
+    id_column: str,
+    predicted_column: str,
+    label: TargetSettings,
+    gold_labels_only: bool,
+) -> tuple[Labelled, list[Labelled]]:
+    gold = Keyed.read(gold_file, id_column)
+    (truth,) = joint_labels([gold.table.cells(label.name)], label)
+    gold = gold.only(gold.ids[[answer is not None for answer in truth]], "no label")
+    if gold.ids.empty:
+        raise InputError(f"{gold_file} has no labels in {label.name!r}. Name the label column.")
+    systems = [_read(path, id_column).only(gold.ids, "no true label") for path in files]
+    cells = [system.table.cells(predicted_column) for system in systems]
+    several = any(isinstance(answer, list) for answer in truth)
+    truth, *said = joint_labels([gold.table.cells(label.name), *cells], label)
+    if not several and isinstance(truth[0], list):
+        raise InputError(
+            f"{gold_file} has one label a post, but a prediction file has lists of labels. Write "
+            "single labels there, or give --label-separator."
+        )
+    known = describe_target(label, truth, str(gold_file), fewest=1)
+    _check_joins(known, gold_file)
+    for system, answers in zip(systems, said, strict=True):
+        _check_answers(system, answers, set(known.labels), gold_labels_only)
+
+    # The truth alone decides the kind and the positive label, so no system can change another's.
+    strange = sorted(set().union(*map(_labels_in, said)) - set(known.labels))
+    wider = known.model_copy(update={"labels": known.labels + strange})
+    target = known if gold_labels_only else wider
+    found = []
+    for system, answers in zip(systems, said, strict=True):
+        p = _probabilities(system, known)
+        p = p if p is None else np.pad(p, ((0, 0), (0, len(target.labels) - len(known.labels))))
+        flags = wider.flags(answers)[:, : len(target.labels)]
+        found.append(Labelled(system.table, target, flags, p))
+    return Labelled(gold.table, target, target.flags(truth)), found
+
+
+def _read(path: Path, id_column: str) -> Keyed:
+    try:
+        return Keyed.read(path, id_column)
+    except MissingColumnError:  # The option may be meant for the gold file alone.
+        return Keyed.read(path, "id")
+
+
+def _labels_in(answers: list[Any]) -> set[str]:
+    return set(pd.Series(answers, dtype=object).explode().dropna())
+
+
+def _check_joins(target: Target, source: Path) -> None:
+    for label in target.labels:
+        sign = re.search("[|;,]", label)
+        if sign and {*map(tidy, label.split(sign[0]))}.issubset(target.labels):
             raise InputError(
-                f"{path} repeats ids, so its rows cannot be matched: "
-                f"{listed(ids[ids.duplicated()].unique(), 5)}. Give each row its own id. If a "
-                "spreadsheet has rounded long ids, export them again as text."
+                f"{source} has the label {label!r}, which joins other labels. If a post can have "
+                f"several, give --label-separator '{sign[0]}'. If not, rename that label."
             )
-        return cls(table, ids)
-
-    def only(self, wanted: pd.Index, reason: str) -> "Keyed":
-        """These rows, in this order. The others are counted as skipped for `reason`."""
-        rows = self.ids.get_indexer(wanted)
-        if (missing := wanted[rows < 0]).size:
-            raise InputError(
-                f"{self.table.name} lacks {len(missing):,} of the {len(wanted):,} labelled ids, "
-                f"such as {listed(missing, 5)}; its own are like {listed(self.ids[:3])}. A paired "
-                "comparison needs every system's answer to every post."
-            )
-        skipped = self.table.skipped + Counter({reason: len(self.ids) - len(rows)})
-        return Keyed(Table(self.table.name, self.table.frame.iloc[rows], skipped), wanted)
 
 
-def read_probabilities(file: Keyed, target: Target, needed: set[str]) -> Probabilities | None:
-    """From `p_<label>` columns, if every label in `needed` has one. Of two, one is enough."""
-    given = [label for label in target.labels if file.table.has(f"p_{label}")]
-    if not (given and (target.kind == "binary" or needed.issubset(given))):
+def _check_answers(system: Keyed, answers: list[Any], known: set[str], lenient: bool) -> None:
+    name, found = system.table.name, _labels_in(answers)
+    if found and not found & known:
+        raise InputError(
+            f"{name} predicts {listed(sorted(found), 10)}, but the true labels are "
+            f"{listed(sorted(known), 10)}. Use the same names in both files."
+        )
+    if blank := [key for key, answer in zip(system.ids, answers, strict=True) if answer is None]:
+        message = f"{name} has no prediction for {len(blank):,} posts, such as id {blank[0]}."
+        if not lenient:
+            raise InputError(f"{message} Fill them in, or {_PLAIN_MISSES}")
+        say(message)
+    if strange := sorted(found - known):
+        effect = f" As in scikit-learn, each is a class with an F1 of 0; {_PLAIN_MISSES}"
+        message = f"{name} predicts labels that no post has: {listed(strange, 10)}."
+        say(message if lenient else message + effect)
+
+
+def _probabilities(file: Keyed, target: Target) -> Probabilities | None:
+    """From `p_<label>` columns, if every label has one. Of two, one is enough."""
+    names = (str(name).strip() for name in file.table.frame)
+    columns = {column_key(tidy(name[2:])): name for name in names if name[:2].lower() == "p_"}
+    given = {
+        i: columns[key] for i, key in enumerate(map(column_key, target.labels)) if key in columns
+    }
+    if len(given) < (1 if target.kind == "binary" else len(target.labels)):
+        if columns:
+            lacking = (f"p_{label}" for i, label in enumerate(target.labels) if i not in given)
+            say(f"{file.table.name} lacks {listed(lacking, 5)}, so its probabilities are not used.")
         return None
     p = np.zeros((len(file.ids), len(target.labels)))
-    for label in given:
-        cells = pd.Series(file.table.strings(f"p_{label}")).str.replace(",", ".")
-        values = pd.to_numeric(cells, errors="coerce")
+    for i, column in given.items():
+        cells = pd.Series(file.table.strings(column)).str.replace(",", ".")
+        p[:, i] = values = pd.to_numeric(cells, errors="coerce")
         if len(bad := np.flatnonzero(~values.between(0, 1))):
             raise InputError(
                 f"{file.table.name}, id {file.ids[bad[0]]}: expected a probability from 0 to 1 in "
-                f"p_{label}, found {cells[bad[0]][:40]!r}. Mend it, or remove the p_ columns."
+                f"{column}, found {cells[bad[0]][:40]!r}. Mend it, or remove the p_ columns."
             )
-        p[:, target.labels.index(label)] = values
-    if target.kind == "binary" and len(given) == 1:
-        known = target.labels.index(given[0])
+    if len(given) < len(target.labels):
+        (known,) = given
         p[:, 1 - known] = 1 - p[:, known]
     elif target.exclusive and len(bad := np.flatnonzero(p.sum(1) > 1 + _ROUNDING * len(given))):
         raise InputError(
@@ -76,7 +139,3 @@ def read_probabilities(file: Keyed, target: Target, needed: set[str]) -> Probabi
             f"{p[bad[0]].sum():.2f}, which is more than 1. Mend them, or remove the p_ columns."
         )
     return p
-
-
-def labels_in(answers: list[Any]) -> set[str]:
-    return {label for each in answers for label in (each if isinstance(each, list) else [each])}

@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from crisisflow.console import say
 from crisisflow.data.delimited import Grid, delimited_rows, filled, find_header
-from crisisflow.data.table import Table, cell_text, column_key, missing_column
+from crisisflow.data.table import MissingColumnError, Table, cell_text, column_key
 from crisisflow.errors import InputError, listed
 
 LARGEST_FILE = 2 * 2**30
@@ -94,9 +94,10 @@ def _from_grid(rows: Grid, text_column: str, source: str) -> Table:
     named, width, start = find_header(rows, text_column)
     if not width:
         return Table(source, pd.DataFrame())
+    if not named:  # For the message: pandas leaves the header's first cell blank.
+        likely = next(row for row in rows if row and filled(row[1:]) + 1 >= width)
+        raise MissingColumnError(source, text_column, [cell_text(cell) for cell in likely])
     header = [cell_text(cell) for cell in rows[start]]
-    if not named:
-        raise missing_column(source, text_column, header)
     text_at = list(map(column_key, header)).index(column_key(text_column))
     skipped = Counter({"above the header": start})
     body = []

@@ -54,7 +54,7 @@ class Table:
             i for i, name in enumerate(names) if column_key(name) == column_key(column)
         ]
         if not found:
-            raise missing_column(self.name, column, names)
+            raise MissingColumnError(self.name, column, names)
         if len(found) > 1:
             raise InputError(
                 f"{self.name} has {len(found)} columns named {column!r}. Rename all but one."
@@ -81,9 +81,9 @@ class Table:
         return [cell_text(cell) for cell in cells]
 
 
-def missing_column(source: str, column: str, found: list[Any]) -> InputError:
-    return InputError(
-        f"{source} has no column {column!r}. Its columns are: {listed(found)}. Name the right "
-        "one with an option such as --text-column or --label-column, or under `data` in the "
-        "settings."
-    )
+class MissingColumnError(InputError):
+    def __init__(self, source: str, column: str, found: list[Any]) -> None:
+        super().__init__(
+            f"{source} has no column {column!r}. Its columns are: {listed(found)}. Name the right "
+            "one with its option (such as --text-column; see --help) or, in a study, under `data`."
+        )

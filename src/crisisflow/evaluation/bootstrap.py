@@ -25,8 +25,7 @@ def resample(
 ) -> dict[str, Scores]:
     """For each system, the mean score of its runs in each resample."""
     rng = np.random.default_rng(settings.seed)
-    codes = pd.factorize(groups)[0]  # By first appearance, so that their names change no draw.
-    members = csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
+    members = membership(groups)
     scorers = [scorer for runs in systems.values() for scorer in runs]
     tallies = [scorer.tallies @ members for scorer in scorers]
 
@@ -37,14 +36,22 @@ def resample(
     _, examples, kinds = np.unique(marks, return_index=True, return_inverse=True)
     tallies = [each[:, examples] for each in tallies]
 
-    widest = max(max(each.shape) for each in tallies)
-    at_once = max(_CELLS_AT_ONCE // widest, _FEWEST_AT_ONCE)
     totals: list[list[Array]] = [[] for _ in scorers]
-    for weights in _draws(kinds, settings.resamples, at_once, rng):
+    for weights in _draws(kinds, settings.resamples, batch_size(tallies), rng):
         for scorer, each, found in zip(scorers, tallies, totals, strict=True):
             found.append(scorer.totals(each @ weights))
     scores = (s.scores(np.hstack(found)) for s, found in zip(scorers, totals, strict=True))
     return {name: mean_scores([next(scores) for _ in runs]) for name, runs in systems.items()}
+
+
+def membership(groups: Array) -> csr_array:
+    """Posts by groups, in order of first appearance, so that their names change no draw."""
+    codes = pd.factorize(groups)[0]
+    return csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
+
+
+def batch_size(tallies: Sequence[csr_array]) -> int:
+    return max(_CELLS_AT_ONCE // max(max(each.shape) for each in tallies), _FEWEST_AT_ONCE)
 
 
 def _draws(kinds: Array, resamples: int, at_once: int, rng: np.random.Generator) -> Iterator[Array]:

@@ -8,11 +8,20 @@ import numpy as np
 
 from crisisflow.evaluation.answers import Answers
 from crisisflow.evaluation.bootstrap import BootstrapSettings, mean_scores, resample
-from crisisflow.evaluation.intervals import ALPHA, Interval, percentile_intervals, t_interval
+from crisisflow.evaluation.intervals import (
+    ALPHA,
+    Interval,
+    drift_interval,
+    percentile_intervals,
+    t_interval,
+)
 from crisisflow.evaluation.metrics import Scorer
 from crisisflow.evaluation.rates import Array
 from crisisflow.evaluation.significance import holm, mcnemar, t_test
+from crisisflow.evaluation.swaps import swap_noise
 
+FEWEST_POSTS = 10
+"""Of a class. With fewer, resamples say too little about it for an interval."""
 MOST_EVENTS = 50
 
 Systems = Mapping[str, Sequence[Answers]]
@@ -31,7 +40,7 @@ class Comparison:
         self._resampled = resample(scorers, groups, settings)
         if self._group_count < 2:  # Every resample is the sample, which is no certainty.
             for scores in self._resampled.values():
-                for values in (*scores["summary"].values(), *scores["classes"].values()):
+                for values in (values for part in scores.values() for values in part.values()):
                     values[:] = np.nan
 
     def everything(self, metric: str, events: Array | None) -> dict[str, Any]:
@@ -40,6 +49,7 @@ class Comparison:
             "target": next(iter(self._systems.values()))[0].target.model_dump(),
             "posts": len(self._groups),
             "groups": self._group_count,
+            "support": self.support(),
             "metric": metric,
             "systems": self.intervals(),
             "pairs": self.pairs(combinations(self._systems, 2), metric),
@@ -47,12 +57,19 @@ class Comparison:
             **self.event_intervals(events),
         }
 
+    def support(self) -> dict[str, int]:
+        """Posts by label."""
+        run = next(iter(self._systems.values()))[0]
+        return dict(zip(run.target.labels, run.truth.sum(axis=0).tolist(), strict=True))
+
     def intervals(self) -> dict[str, dict[str, Interval]]:
         """By system and metric."""
-        return {
-            name: _intervals(observed["summary"], self._resampled[name]["summary"])
-            for name, observed in self._observed.items()
-        }
+        found = {}
+        for name, resampled in self._resampled.items():
+            found[name] = _intervals(self._observed[name]["summary"], resampled["summary"])
+            for metric, drifts in resampled["drift"].items():
+                found[name][metric] = drift_interval(found[name][metric]["value"], drifts)
+        return found
 
     def seed_intervals(self) -> dict[str, dict[str, Interval]]:
         return {
@@ -68,7 +85,10 @@ class Comparison:
             both = self._observed[name]["classes"], self._resampled[name]["classes"]
             for i, label in enumerate(first.target.labels):
                 rows = ({metric: values[i] for metric, values in each.items()} for each in both)
-                found[name][label] = _intervals(*rows) | {"support": int(first.truth[:, i].sum())}
+                intervals, support = _intervals(*rows), int(first.truth[:, i].sum())
+                for interval in intervals.values() if support < FEWEST_POSTS else ():
+                    interval.update(low=None, high=None)
+                found[name][label] = intervals | {"support": support}
         return found
 
     def event_intervals(self, events: Array | None) -> dict[str, Any]:
@@ -79,7 +99,11 @@ class Comparison:
             rows = events == names[i]
             systems = {name: [run[rows] for run in runs] for name, runs in self._systems.items()}
             part = self if rows.all() else Comparison(systems, self._groups[rows], self._settings)
-            found[str(names[i])] = {"posts": int(sizes[i]), "systems": part.intervals()}
+            found[str(names[i])] = {
+                "posts": int(sizes[i]),
+                "support": part.support(),
+                "systems": part.intervals(),
+            }
         return {"events": found, "events_left_out": len(names) - len(found)}
 
     def pairs(self, family: Iterable[tuple[str, str]], metric: str) -> list[dict[str, Any]]:
@@ -100,24 +124,18 @@ class Comparison:
             "a": a,
             "b": b,
             "differences": _intervals(observed, resampled),
-            "p": self._p(a, b, metric, observed[metric][0], resampled[metric]),
+            "p": self._p(a, b, metric, observed[metric][0]),
             "only_a_right": only_a,
             "only_b_right": only_b,
             "mcnemar_p": mcnemar(only_a, only_b),
         }
 
-    def _p(self, a: str, b: str, metric: str, difference: float, resampled: Array) -> float:
+    def _p(self, a: str, b: str, metric: str, difference: float) -> float:
         """A t-test that counts the noise of the test sample and that of both systems' seeds."""
-        resampled = resampled[np.isfinite(resampled)]
-        if len(resampled) < 2:
-            return 1.0
-        # Taken about zero, as under the hypothesis, and with only the groups that are answered
-        # differently as evidence. On a few posts that keeps p near the exact test's.
-        variance = resampled.var() + difference**2 / self._group_count
-        runs = [*self._systems[a], *self._systems[b]]
-        said = [run.probabilities if metric.endswith("auc") else run.predicted for run in runs]
-        differs = np.any([np.any(each != said[0], axis=1) for each in said], axis=0)
-        sources = [(variance, len(np.unique(self._groups[differs])) - 1.0)]
+        runs = list(zip(self._systems[a], self._systems[b], strict=True))
+        sources: list[tuple[float, float]] = [
+            swap_noise(runs, self._groups, metric, self._settings)
+        ]
         for seeds in (self._over_seeds(name, metric) for name in (a, b)):
             if seeds["sd"] and seeds["count"]:
                 sources.append((seeds["sd"] ** 2 / seeds["count"], seeds["count"] - 1))

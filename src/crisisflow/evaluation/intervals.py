@@ -22,10 +22,26 @@ def percentile_intervals(values: Array, resampled: Array) -> list[Interval]:
         np.take_along_axis(ordered, side(places).astype(int), 1) for side in (np.floor, np.ceil)
     )
     ends = below + (above - below) * (places % 1)
+    # With many rare classes, nearly all resamples can lie on one side of the value itself.
+    ends = np.column_stack([np.minimum(ends[:, 0], values), np.maximum(ends[:, 1], values)])
     return [
         {"value": number(value), "low": number(low), "high": number(high)}
         for value, (low, high) in zip(values, ends, strict=True)
     ]
+
+
+def drift_interval(value: float, drifts: Array) -> Interval:
+    """For a sum of absolute gaps, which noise only raises, so that percentiles would lie too high.
+
+    The sum is off by no more than the gaps are (the triangle inequality), so this errs on the wide
+    side. `drifts` says how far the gaps moved in each resample.
+    """
+    margin = np.quantile(drifts, 1 - ALPHA)
+    return {
+        "value": value,
+        "low": number(np.maximum(value - margin, 0)),
+        "high": number(value + margin),
+    }
 
 
 def t_interval(values: Iterable[float | None]) -> Interval:

@@ -17,7 +17,10 @@ MainMetric = Literal["macro_f1", "weighted_f1", "accuracy", "mcc", "macro_roc_au
 """What models can be tuned and compared on. For each, higher is better."""
 
 Scores = dict[str, dict[str, Array]]
-"""`summary` has a value for each resample; `classes` has labels by resamples. NaN is no value."""
+"""`summary` has a value for each resample; `classes` has labels by resamples. NaN is no value.
+
+`drift` is for `drift_interval`.
+"""
 
 
 class Scorer:
@@ -37,8 +40,9 @@ class Scorer:
             cells = bins.ravel(), np.indices(bins.shape)[0].ravel()
             gaps = (said - came_true).ravel() / bins.shape[1]
             parts["gaps"] = csr_array((gaps, cells), shape=(BINS, len(p)))
+            self._gaps = parts["gaps"].sum(axis=1)[:, None] / len(p)
             # As scikit-learn scales it: summed over many classes, and a mean over yes-or-no ones.
-            scale = 1 if target.kind == "multi-class" else len(target.labels)
+            scale = {"multi-class": 1, "binary": 2}.get(target.kind, len(target.labels))
             parts["squared_error"] = ((p - truth) ** 2).sum(axis=1)[None] / scale
             ranks = [rank_tallies(*columns) for columns in zip(p.T, truth.T, strict=True)]
         blocks = [*map(csr_array, parts.values()), *ranks]
@@ -61,17 +65,19 @@ class Scorer:
         summary = {"accuracy": of["right"][0] / posts, **overall_rates(target, tp, fp, fn, tn)}
         if not target.exclusive:
             summary["subset_accuracy"] = summary["accuracy"]
+        drift = {}
         if "gaps" in of:
             classes |= {"roc_auc": both_areas[::2], "pr_auc": both_areas[1::2]}
             summary["brier"] = ratio(of["squared_error"][0], posts)
-            summary["calibration_error"] = ratio(np.abs(of["gaps"]).sum(axis=0), posts)
+            summary["calibration_error"] = np.abs(of["gaps"] / posts).sum(axis=0)
+            drift["calibration_error"] = np.abs(of["gaps"] / posts - self._gaps).sum(axis=0)
         for name, values in classes.items():
             if name != "label_accuracy":
                 summary[f"macro_{name}"] = known_mean(values, np.ones(1))
                 summary[f"weighted_{name}"] = known_mean(values, tp + fn)
                 if target.kind == "binary":
                     summary.setdefault(name, values[target.positive_index])
-        return {"summary": summary, "classes": classes}
+        return {"summary": summary, "classes": classes, "drift": drift}
 
     def observed(self) -> Scores:
         """With every post counted once."""

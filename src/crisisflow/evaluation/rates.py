@@ -16,21 +16,24 @@ def ratio(part: Array, whole: Array, otherwise: float = 0.0) -> Array:
 
 
 def class_rates(tp: Array, fp: Array, fn: Array, tn: Array) -> dict[str, Array]:
-    """As scikit-learn counts: 0/0 is 0, but a class neither present nor predicted has no rates."""
+    """A class that is neither present nor predicted has no rates.
+
+    0/0 is 0 in scikit-learn's own rates, and no value in the rest.
+    """
     precision, recall = ratio(tp, tp + fp), ratio(tp, tp + fn)
-    specificity = ratio(tn, tn + fp)
+    fpr, fnr = ratio(fp, fp + tn, np.nan), ratio(fn, fn + tp, np.nan)
     betas = {"f0.5": 0.25, "f1": 1, "f2": 4}  # Squared.
     rates = {
         "precision": precision,
         "recall": recall,
         **{name: ratio((1 + b) * tp, (1 + b) * tp + b * fn + fp) for name, b in betas.items()},
-        "specificity": specificity,
-        "npv": ratio(tn, tn + fn),
-        "fpr": 1 - specificity,
-        "fdr": 1 - precision,
-        "fnr": 1 - recall,
-        "mcc": ratio(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))),
-        "g_mean": np.sqrt(recall * specificity),
+        "specificity": 1 - fpr,
+        "npv": ratio(tn, tn + fn, np.nan),
+        "fpr": fpr,
+        "fdr": ratio(fp, fp + tp, np.nan),
+        "fnr": fnr,
+        "mcc": _correlation(tp * tn - fp * fn, (tp + fn) * (tn + fp), (tp + fp) * (tn + fn)),
+        "g_mean": np.sqrt((1 - fnr) * (1 - fpr)),
         "g_mean_pr": np.sqrt(precision * recall),
     }
     absent = tp + fp + fn == 0
@@ -52,12 +55,18 @@ def overall_rates(target: Target, tp: Array, fp: Array, fn: Array, tn: Array) ->
     actual, predicted = tp + fn, tp + fp
     posts = actual.sum(axis=0)
     spreads = [posts**2 - (counts**2).sum(axis=0) for counts in (actual, predicted)]
+    spreads[1] -= (posts - predicted.sum(axis=0)) ** 2  # No answer is one more kind of answer.
     agreement = tp.sum(axis=0) * posts - (actual * predicted).sum(axis=0)
     recalls = ratio(tp, actual, 1) ** (1 / (actual > 0).sum(axis=0).clip(1))
     return {
-        "mcc": ratio(agreement, np.sqrt(spreads[0] * spreads[1])),  # Gorodkin 2004
-        "g_mean": recalls.prod(axis=0),
+        "mcc": _correlation(agreement, *spreads),  # Gorodkin 2004
+        "g_mean": np.where(spreads[0] > 0, recalls.prod(axis=0), np.nan),
     }
+
+
+def _correlation(agreement: Array, true_spread: Array, said_spread: Array) -> Array:
+    """Always giving one answer scores 0. Posts of a single class can show nothing."""
+    return np.where(true_spread > 0, ratio(agreement, np.sqrt(true_spread * said_spread)), np.nan)
 
 
 def known_mean(values: Array, weights: Array) -> Array:

@@ -33,7 +33,7 @@ def across_events(comparisons: Mapping[str, Mapping[str, Any]]) -> dict[str, Any
         },
         "pairs": add_verdicts(pairs),
         "events": {
-            event: {"posts": each["posts"], "systems": each["systems"]}
+            event: {key: each[key] for key in ("posts", "support", "systems")}
             for event, each in comparisons.items()
         },
     }

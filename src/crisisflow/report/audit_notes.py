@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from crisisflow.console import tally
+from crisisflow.errors import listed
 from crisisflow.report.blocks import Block, Facts, Note, Sheet
 from crisisflow.report.scope import Scope
 
@@ -16,7 +17,7 @@ def leak_note(audit: Facts) -> Note:
         return Note(f"None of the {rows:,} test posts has a twin in training.", "good")
     return Note(
         f"Leakage: {leaked:,} of {rows:,} test posts ({leaked / rows:.1%}) have a twin in "
-        f"training; for {audit['leaked_exact_rows']:,} it is an exact copy.",
+        f"training; for {audit['leaked_exact_rows']:,} it is the same but for links and names.",
         "warning",
     )
 
@@ -44,6 +45,8 @@ def audit_notes(audit: Facts, scope: Scope) -> Iterator[Block]:
         return
     yield _label_sheet(parts, scope)
     for target, facts in audit["targets"].items():
+        if "test" in audit:
+            yield from _test_labels(target, facts, audit["test"]["targets"].get(target))
         yield from _warnings(target, facts)
     rows = [
         [target, *map(word.get, ("word", "label", "posts", "precision", "coverage"))]
@@ -61,6 +64,7 @@ def audit_notes(audit: Facts, scope: Scope) -> Iterator[Block]:
 
 def _label_sheet(parts: dict[str, Facts], scope: Scope) -> Sheet:
     columns = {
+        "labelled_rows": "labelled",
         "conflicting_rows": "copies in conflict",
         "accuracy_ceiling": "accuracy ceiling",
         "twin_conflicting_rows": "twins in conflict",
@@ -75,6 +79,15 @@ def _label_sheet(parts: dict[str, Facts], scope: Scope) -> Sheet:
     ]
     title = scope.title("Conflicting labels, the accuracy that they allow, and balance")
     return Sheet(scope.name("labels"), title, ["part", "target", *columns.values()], rows)
+
+
+def _test_labels(target: str, train: Facts, test: Facts | None) -> Iterator[Note]:
+    if test is None:
+        yield Note(f"The test posts have no labels for {target}.", "aside")
+    elif new := [
+        name for name, count in test["counts"].items() if count and not train["counts"][name]
+    ]:
+        yield Note(f"No training post has these test labels of {target}: {listed(new)}.", "warning")
 
 
 def _warnings(target: str, facts: Facts) -> Iterator[Note]:

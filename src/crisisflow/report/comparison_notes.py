@@ -3,11 +3,16 @@
 from crisisflow.report import score_tables
 from crisisflow.report.blocks import Block, Facts, Note
 from crisisflow.report.scope import Scope
-from crisisflow.report.verdict import pair_verdict
+from crisisflow.report.verdict import pair_verdict, scarcity
 
 
 def shown(comparison: Facts) -> list[Block]:
-    size = f"{comparison['posts']:,} posts, resampled as {comparison['groups']:,} groups of twins."
+    source, classes = comparison["groups_from"], sum(map(bool, comparison["support"].values()))
+    size = f"{comparison['posts']:,} posts, {comparison['target']['kind']}, with {classes} labels. "
+    if source:
+        size += f"They are resampled as {comparison['groups']:,} groups, from the column {source}."
+    else:
+        size += "With no `text` or `group` column, none of them counts as a duplicate."
     blocks: list[Block] = [Note(size), score_tables.scores(comparison, Scope())]
     if comparison["pairs"]:
         blocks = [Note(pair_verdict(comparison)), *blocks, score_tables.pairs(comparison, Scope())]
@@ -16,7 +21,7 @@ def shown(comparison: Facts) -> list[Block]:
     noise = (
         "The intervals measure the test sample's noise. One file a system shows none of training's."
     )
-    return [*blocks, Note(noise)]
+    return [*blocks, Note(noise), *scarcity(comparison)]
 
 
 def written(comparison: Facts) -> list[Block]:

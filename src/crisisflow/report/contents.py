@@ -12,7 +12,7 @@ from crisisflow.report.fold_sections import Fold, fold_sections, target_scope
 from crisisflow.report.names import metric_name
 from crisisflow.report.scope import Scope
 from crisisflow.report.score_plots import Tree, forest
-from crisisflow.report.verdict import TWO_NOISES, fold_verdict, unseen_verdict
+from crisisflow.report.verdict import TWO_NOISES, fold_verdict, scarcity, unseen_verdict
 
 _LEAKY = (
     "LEAKY. These posts were augmented before the split, on purpose, so edited copies of the test "
@@ -63,6 +63,7 @@ def _verdict(protocol: _Protocol) -> Iterator[Block]:
         target = target_scope(Scope(), protocol.comparisons, index).label
         text = fold_verdict(comparison) if protocol.fold else unseen_verdict(comparison)
         yield Note(f"{target}: {text}" if target else text)
+        yield from scarcity(comparison)
     if protocol.fold:
         yield leak_note(protocol.fold.audit)
 

@@ -1,6 +1,7 @@
 """What a comparison allows one to say."""
 
 from crisisflow.errors import listed
+from crisisflow.evaluation.comparison import FEWEST_POSTS
 from crisisflow.report.blocks import Facts, Note
 from crisisflow.report.formats import cell
 from crisisflow.report.names import metric_name
@@ -12,9 +13,10 @@ TWO_NOISES = Note(
     "aside",
 )
 HOW_TOLD_APART = Note(
-    "Two models are told apart where Holm's p is under 0.05. That p is from a paired t-test which "
-    "adds the seeds' variance to the bootstrap's, corrected for the number of pairs in its table; "
-    "the intervals are not corrected. McNemar's exact test counts the posts that only one model "
+    "Two models are told apart where Holm's p is under 0.05. That p is from a t-test which adds "
+    "the seeds' variance to that of swapping the two models' answers at random. It is corrected "
+    "for the number of pairs in its table, and the intervals are not. "
+    "McNemar's exact test counts the posts that only one model "
     "gets right, in its first seed. It takes duplicates for separate evidence, so the verdict "
     "does not rest on it.",
     "aside",
@@ -55,6 +57,24 @@ def unseen_verdict(comparison: Facts) -> str:
                 f"and at worst {cell(known[worst])}, on {worst}."
             )
     return " ".join([*sentences, pair_verdict(comparison)]).strip()
+
+
+def scarcity(comparison: Facts) -> list[Note]:
+    """What the intervals cannot show."""
+    notes = []
+    support = comparison.get("support", {})
+    if few := [f"{label} ({posts})" for label, posts in support.items() if posts < FEWEST_POSTS]:
+        notes.append(
+            f"Too few test posts have these labels: {listed(few, 10)}. Macro averages rest on them "
+            "as much as on the others, and are less certain than their intervals say."
+        )
+    events = comparison["events"] if len(comparison["events"]) > 1 else {}
+    if lacking := [event for event, found in events.items() if 0 in found["support"].values()]:
+        notes.append(
+            f"These events lack a class: {listed(lacking, 10)}. As in scikit-learn, it counts as 0 "
+            "in the event's macro F1 once a model predicts it. Accuracy is steadier."
+        )
+    return [Note(text, "aside") for text in notes]
 
 
 def pair_verdict(comparison: Facts) -> str:

@@ -6,35 +6,40 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from crisisflow.audit.checks import audit_posts
+from crisisflow.audit.copies import with_direct_matches
 from crisisflow.data.ingest import read_ids
 from crisisflow.data.joint import joint_labels
 from crisisflow.data.labels import TargetSettings, describe_target
 from crisisflow.data.posts import Posts
 from crisisflow.data.reader import read_table
+from crisisflow.data.splits import Similarity, SplitSettings
 from crisisflow.data.table import Table
 from crisisflow.data.writer import table_writer
 from crisisflow.errors import InputError
-from crisisflow.text.cleaning import clean
+from crisisflow.settings import Settings
+from crisisflow.text.duplicates import comparable
 
 
-def audit_files(
-    files: list[Path],
-    text_column: str,
-    targets: list[TargetSettings],
-    labels_optional: bool,
-    similarity: float,
-    out: Path | None,
-) -> dict[str, Any]:
+class AuditSettings(Settings):
+    text_column: str = "text"
+    id_column: str | None = None
+    targets: list[TargetSettings] = Field(min_length=1)
+    labels_optional: bool = False
+    similarity: Similarity = SplitSettings().similarity
+
+
+def audit_files(files: list[Path], settings: AuditSettings, out: Path | None) -> dict[str, Any]:
     """`files` is the training file, and then perhaps the test file, which needs no labels."""
     write = table_writer(out, inputs=files) if out else None
-    tables = [read_table(path, text_column) for path in files]
-    parts = [_rows(table, text_column) for table in tables]
+    tables = [read_table(path, settings.text_column) for path in files]
+    parts = [_rows(table, settings.text_column, settings.id_column) for table in tables]
     frame = pd.concat(parts, keys=["train", "test"][: len(parts)], names=["part", "row"])
     described = []
-    for target in targets:
-        if labels_optional and not tables[0].has(target.name):
+    for target in settings.targets:
+        if settings.labels_optional and not tables[0].has(target.name):
             continue
         cells = [
             table.cells(target.name) if table.has(target.name) or table is tables[0] else []
@@ -54,19 +59,26 @@ def audit_files(
     del tables  # At a million posts they are a third of the memory.
 
     frame = frame.reset_index()
-    facts, copies = audit_posts(Posts(frame, described), len(parts[0]), similarity)
+    facts, copies = audit_posts(Posts(frame, described), len(parts[0]), settings.similarity)
     facts["dropped"] = dropped[0]
     if "test" in facts:
         facts["test"]["dropped"] = dropped[1]
     if write:
-        write(_findings(frame, copies))
+        write(
+            _findings(
+                frame,
+                with_direct_matches(
+                    copies, frame["text"].tolist(), len(parts[0]), settings.similarity
+                ),
+            )
+        )
     return facts
 
 
-def _rows(table: Table, text_column: str) -> pd.DataFrame:
+def _rows(table: Table, text_column: str, id_column: str | None) -> pd.DataFrame:
     """Those with a text, by their number in the file."""
-    texts = [clean(text) for text in table.texts(text_column)]
-    ids = read_ids(table, "id") if table.has("id") else ""
+    texts = [comparable(text) for text in table.texts(text_column)]
+    ids = read_ids(table, id_column or "id") if id_column or table.has("id") else ""
     rows = pd.DataFrame({"id": ids, "text": texts}, np.arange(len(texts)) + 1)
     if not any(texts):
         raise InputError(f"{table.name} has no text in {text_column!r}. Check the text column.")

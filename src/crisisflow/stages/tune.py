@@ -65,6 +65,7 @@ def _search(step: TuneStep, augmented: Path, prepared: Path) -> list[dict[str, A
     with search_run(record) as tracked:
         name = f"{step.study}/{step.tags['fold']}/{step.tags['variant']}/{key[:16]}"
         trials = Search(space, step.tune, objective, tracked.trial).run(name)
+        tracked.catch_up(trials)
         best = _best(trials)
         numbers = {k: v for k, v in best["settings"].items() if isinstance(v, int | float)}
         tracked.metrics({"score": best["score"], "trials": len(trials), "best": numbers})

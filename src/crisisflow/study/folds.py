@@ -7,7 +7,7 @@ from typing import Any
 from crisisflow.data.augmentation import AugmentSettings
 from crisisflow.data.source import DataSettings, load_posts
 from crisisflow.data.splits import SplitSettings
-from crisisflow.errors import InputError
+from crisisflow.errors import InputError, listed
 from crisisflow.settings import Settings
 
 MOST_EVENTS = 100
@@ -71,13 +71,20 @@ def unfold(
 
 def _events(data: DataSettings) -> dict[str, str]:
     """Each event, and a name for it that is safe in a path and a command."""
-    frame = load_posts(data).posts.frame
+    posts = load_posts(data).posts
+    frame = posts.frame
     events = sorted(frame["event"].dropna().unique()) if "event" in frame else []
     if not 2 <= len(events) <= MOST_EVENTS:
         raise InputError(
             f"`each_event` needs 2 to {MOST_EVENTS} events, and {data.source} has {len(events):,}. "
             "Name the right column in `data.columns.event`."
         )
+    for target in posts.targets:
+        if unlabelled := set(events) - set(frame["event"][posts.labelled(target)]):
+            raise InputError(
+                f"No post of {listed(sorted(unlabelled))} is labelled for {target.name!r}, so "
+                "`each_event` cannot test on it. Study that target in an experiment of its own."
+            )
     names = [re.sub(r"[^A-Za-z0-9]+", "_", event).strip("_")[:40] for event in events]
     if len({name.lower() for name in names} - {""}) < len(names):
         names = [f"{number}_{name}".rstrip("_") for number, name in enumerate(names, 1)]

@@ -11,13 +11,21 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from crisisflow.text.cleaning import LINK, MENTION, tokenize
+from crisisflow.files import value_hash
+from crisisflow.text.cleaning import LINK, MENTION, clean, plain, tokenize
 from crisisflow.text.overlap import Indices, Wording, candidates, overlap, word_sets
 
 _RETWEET = re.compile(rf'(?:\b[RM]T:? ?|["“]){MENTION}', re.IGNORECASE)
+_NO_WORDS = re.compile(rf"(?:RT|{MENTION}|{re.escape(LINK)}|\W)++")
 _CUT_OFF = ("...", f"... {LINK}")
 # In words. Anything shorter, such as "thanks" or "pray for them", would join unrelated posts.
 _SHORTEST_QUOTE, _SHORTEST_BEGINNING = 3, 6
+
+
+def comparable(raw: str) -> str:
+    """Cleaned; but a post of links and mentions alone, which masking makes all alike, is a hash."""
+    cleaned = clean(raw)
+    return value_hash(plain(raw)) if _NO_WORDS.fullmatch(cleaned) else cleaned
 
 
 def duplicate_groups(cleaned: Sequence[str], similarity: float) -> Indices:

@@ -19,14 +19,7 @@ class SearchRun(Run):
 
     @contextmanager
     def trial(self, number: int, params: dict[str, Any]) -> Iterator[Callable[..., None]]:
-        search = self.record
-        record = RunRecord(
-            key=f"{search.key}-{number}",
-            study=search.study,
-            name=f"{search.name} · trial {number}",
-            params=search.params | params,
-            tags=search.tags | {"kind": "trial", _PARENT: str(self.id)},
-        )
+        record = self._trial_record(number, params)
         run, client = Run(new_run(self.experiment, record)), mlflow.MlflowClient()
         status = "KILLED"
 
@@ -42,6 +35,23 @@ class SearchRun(Run):
             yield log
         finally:
             client.set_terminated(run.id, status)
+
+    def catch_up(self, results: Sequence[Mapping[str, Any]]) -> None:
+        """Log, without their epochs, the trials that ran while another store was in use."""
+        for result in results:
+            if not find_runs(self._trial_record(result["number"], {}))[1]:
+                with self.trial(result["number"], result["settings"]) as log:
+                    log(result, [])
+
+    def _trial_record(self, number: int, params: dict[str, Any]) -> RunRecord:
+        search = self.record
+        return RunRecord(
+            key=f"{search.key}-{number}",
+            study=search.study,
+            name=f"{search.name} · trial {number}",
+            params=search.params | params,
+            tags=search.tags | {"kind": "trial", _PARENT: str(self.id)},
+        )
 
 
 @contextmanager

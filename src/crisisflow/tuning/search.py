@@ -80,7 +80,8 @@ class Search:
 
     def _trial(self, trial: optuna.Trial) -> float:
         earlier = [other for other in _counted(trial.study) if other.number < trial.number]
-        untuned = not any(t.number == 0 or t.user_attrs.get("untuned") for t in earlier)
+        tries = [t.state for t in earlier if t.number == 0 or t.user_attrs.get("untuned")]
+        untuned = tries in ([], [TrialState.FAIL])  # The defaults get a second chance.
         trial.set_user_attr("untuned", untuned)
         trial.study.sampler = self._sampler(trial.number, untuned)
         changes = self.space.draw(trial)
@@ -111,7 +112,7 @@ class Search:
         # A seed for each trial. With one for all, a resumed search would repeat its first draws.
         seed = int(np.random.SeedSequence([self.settings.seed, number]).generate_state(1)[0])
         sampler: optuna.samplers.BaseSampler = optuna.samplers.RandomSampler(seed)
-        if untuned:  # The search cannot end worse than where it began.
+        if untuned:  # So that the search does not end worse than where it began.
             return optuna.samplers.PartialFixedSampler(self.space.defaults(), sampler)
         if self.settings.sampler == "tpe":
             return optuna.samplers.TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=seed)
