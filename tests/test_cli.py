@@ -65,7 +65,7 @@ TWO_CLASSES = "text,label\nriver up,a\nbridge down,a\nnice song,b\ngood film,b\n
         ("", [], "holds no rows"),
         ("text,label\nwet,a\ndry,a\n", [], "found only 'a'"),
         (TWO_CLASSES + "odd one,c\n", [], "too small to split"),
-        (TWO_CLASSES, ["--set", "cc=1"], "Did you mean 'c'? Choose from: augmented"),
+        (TWO_CLASSES, ["--set", "cc=1"], "Did you mean 'c'? Choose from: calibration"),
         (TWO_CLASSES, ["--set", "c=-1"], "c: Input should be greater than 0; found -1"),
         (TWO_CLASSES, ["--model", "svn"], "Did you mean 'svm'?"),
         (TWO_CLASSES, ["--out", "."], "is not just a saved model"),

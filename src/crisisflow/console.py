@@ -22,5 +22,9 @@ def progress(items: Sequence[T], description: str) -> Iterable[T]:
     return track(items, description, console=_console, transient=True)
 
 
+def brief(setting: object) -> str:
+    return f"{setting:.3g}" if isinstance(setting, float) else str(setting)
+
+
 def tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{reason}: {count:,}" for reason, count in counts.items()) or "none"

@@ -61,6 +61,7 @@ def test_probabilities_and_labels_agree_for_any_post(model, texts):
             assert model.predict(texts, target.name) == expected
 
 
+@pytest.mark.filterwarnings("ignore:Layer .* does not support masking")
 def test_attention_if_it_has_any_is_shared_among_a_posts_own_words(model):
     posts = ["@desk help, Xyzzyville is flooding", "the river is rising " * 5, ""]
     weights = model.attention(posts)
@@ -69,6 +70,7 @@ def test_attention_if_it_has_any_is_shared_among_a_posts_own_words(model):
         assert [word for word, _ in weights[0]] == ["help", "xyzzyville", "is", "flooding"]
         totals = [sum(share for _, share in post) for post in weights]
         assert totals == pytest.approx([1, 1, 0], abs=1e-5)
+        assert dict(model.attention(posts[:1])[0]) == pytest.approx(dict(weights[0]), abs=1e-5)
 
 
 def test_no_posts_give_no_predictions(model):

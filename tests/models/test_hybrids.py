@@ -40,7 +40,7 @@ def test_attention_follows_equations_6_to_8_and_ignores_padding():
 
 def test_training_stops_early_and_keeps_the_best_epoch(fit, parts):
     losses = []
-    settings = {"epochs": 60, "patience": 2, "class_weights": False}
+    settings = {"epochs": 60, "patience": 2, "class_weights": False, "calibration": "none"}
     model = fit(
         "cnn", *parts, on_epoch=lambda _, s: losses.append(s["validation_loss"]), **settings
     )

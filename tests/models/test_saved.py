@@ -88,6 +88,14 @@ def test_models_stored_in_format_1_still_predict_what_they_did(name):
     assert model.thresholds == read_json(STORED / name / "model.json")["thresholds"]
 
 
+def test_a_model_stored_in_format_2_keeps_its_calibration_and_thresholds():
+    folder = STORED.with_name("format-2")
+    expected, model = read_json(folder / "expected.json"), crisisflow.load(folder / "svm")
+    table = model.table(model.predict_targets(expected.pop("texts")))
+    for column, values in expected.items():
+        assert table[column].tolist() == pytest.approx(values, abs=1e-5)
+
+
 def test_another_package_can_add_a_model(tmp_path, monkeypatch, fit, three_targets):
     (tmp_path / "mine.py").write_text(
         "from crisisflow.models.linear import Svm\nclass Mine(Svm):\n    name = 'mine'\n"

@@ -1,12 +1,20 @@
 """Arguments and options. The work is done elsewhere."""
 
-from collections.abc import Iterable
 from inspect import getdoc
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer, echo
 
+from crisisflow.cli import checks
+from crisisflow.cli.options import (
+    File,
+    LabelColumns,
+    LabelSeparator,
+    NewFolder,
+    TextColumn,
+    target_settings,
+)
 from crisisflow.console import say
 from crisisflow.errors import InputError, require
 
@@ -16,17 +24,6 @@ app = Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-File = Annotated[Path, Argument(help="A CSV, TSV, JSON Lines, Parquet or Excel file.")]
-TextColumn = Annotated[str, Option(help="The column that holds the posts.")]
-LabelColumns = Annotated[
-    list[str] | None, Option(help="Repeat it for several targets.", show_default="label")
-]
-LabelSeparator = Annotated[
-    str | None, Option(help="Between the labels in a cell, where a post can have several.")
-]
-AsJson = Annotated[bool, Option("--json", help="Print every number, as JSON.")]
-NewFolder = Annotated[Path, Option(help="The folder to write.")]
 
 
 @app.command()
@@ -60,19 +57,11 @@ def train(
     from crisisflow.stages.train_file import train_file
 
     untrained = new_model(model, _nested(set_ or []))
-    targets = _targets(label_column, label_separator, positive)
+    targets = target_settings(label_column, label_separator, positive)
     data = DataSettings.parse(
         {"source": str(file), "columns": {"text": text_column}, "targets": targets}
     )
     train_file(data, untrained, seed, out)
-
-
-def _targets(
-    columns: list[str] | None, separator: str | None, positive: str | None = None
-) -> list[dict[str, Any]]:
-    names = dict.fromkeys(columns or ["label"])
-    first, *rest = ({"name": name, "separator": separator} for name in names)
-    return [first | {"positive": positive}, *rest]
 
 
 def _nested(assignments: list[str]) -> dict[str, Any]:
@@ -106,90 +95,8 @@ def predict(
     predict_file(file, model, text_column, out)
 
 
-@app.command()
-def audit(
-    file: File,
-    test: Annotated[Path | None, Option(help="A test file, to check against FILE.")] = None,
-    text_column: TextColumn = "text",
-    label_column: LabelColumns = None,
-    label_separator: LabelSeparator = None,
-    id_column: Annotated[str | None, Option(help="For --out.", show_default="id")] = None,
-    similarity: Annotated[
-        float, Option(min=0.4, max=1, help="The share of their words that twins have in common.")
-    ] = 0.6,
-    out: Annotated[Path | None, Option(help="A file for each row's group and finding.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Find duplicates, conflicting labels, leaks into a test file and give-away words."""
-    from crisisflow.report.audit_notes import audit_notes
-    from crisisflow.report.scope import Scope
-    from crisisflow.stages.audit_file import AuditSettings, audit_files
-
-    settings = {
-        "text_column": text_column,
-        "id_column": id_column,
-        "targets": _targets(label_column, label_separator),
-        "labels_optional": not label_column,
-        "similarity": similarity,
-    }
-    facts = audit_files([file, test] if test else [file], AuditSettings.parse(settings), out)
-    _print(facts, audit_notes(facts, Scope()), as_json)
-
-
-@app.command()
-def compare(
-    gold: Annotated[Path, Argument(help="The true labels: `id`, `label`, and `text` or `group`.")],
-    predictions: Annotated[
-        list[Path], Argument(help="For each system: `id`, `predicted`, and any `p_<label>`.")
-    ],
-    metric: Annotated[str, Option(help="What tells two systems apart.")] = "macro_f1",
-    id_column: str = "id",
-    label_column: str = "label",
-    predicted_column: str = "predicted",
-    text_column: Annotated[
-        str | None, Option(help="Of GOLD, to find duplicates.", show_default="text")
-    ] = None,
-    group_column: Annotated[
-        str | None, Option(help="Of GOLD: posts to resample together.", show_default="group")
-    ] = None,
-    label_separator: LabelSeparator = None,
-    positive: Annotated[str | None, Option(help="The label that is looked for.")] = None,
-    gold_labels_only: Annotated[
-        bool, Option("--gold-labels-only", help="A blank or unknown prediction is a plain miss.")
-    ] = False,
-    resamples: int = 2000,
-    seed: int = 42,
-    out: Annotated[Path | None, Option(help="A folder for CSV, Markdown and LaTeX tables.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Give bootstrap intervals and paired tests for prediction files from any tool."""
-    from crisisflow.files import new_folder
-    from crisisflow.report.comparison_notes import shown, written
-    from crisisflow.report.formats import write_sheets
-    from crisisflow.stages.compare_files import CompareSettings, compare_files
-
-    settings = {
-        "id_column": id_column,
-        "text_column": text_column,
-        "group_column": group_column,
-        "gold_labels_only": gold_labels_only,
-        "predicted_column": predicted_column,
-        "target": _targets([label_column], label_separator, positive)[0],
-        "metric": metric,
-        "bootstrap": {"resamples": resamples, "seed": seed},
-    }
-    comparison = compare_files(gold, predictions, CompareSettings.parse(settings))
-    if out:
-        with new_folder(out) as draft:
-            write_sheets(written(comparison), draft)
-    _print(comparison, shown(comparison), as_json)
-
-
-def _print(facts: dict[str, Any], blocks: Iterable[Any], as_json: bool) -> None:
-    from crisisflow.files import json_text
-    from crisisflow.report.formats import plain_text
-
-    echo(json_text(facts) if as_json else plain_text(blocks))
+app.command()(checks.audit)
+app.command()(checks.compare)
 
 
 @app.command()

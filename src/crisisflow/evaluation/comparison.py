@@ -15,7 +15,7 @@ from crisisflow.evaluation.intervals import (
     percentile_intervals,
     t_interval,
 )
-from crisisflow.evaluation.metrics import Scorer
+from crisisflow.evaluation.metrics import Scorer, Scores
 from crisisflow.evaluation.rates import Array
 from crisisflow.evaluation.significance import holm, mcnemar, t_test
 from crisisflow.evaluation.swaps import swap_noise
@@ -113,11 +113,7 @@ class Comparison:
         return add_verdicts(pairs)
 
     def _pair(self, a: str, b: str, metric: str) -> dict[str, Any]:
-        observed, resampled = (
-            {key: values - scores[b]["summary"][key]
-             for key, values in scores[a]["summary"].items() if key in scores[b]["summary"]}
-            for scores in (self._observed, self._resampled)
-        )  # fmt: skip
+        observed, resampled = _less(self._observed, a, b), _less(self._resampled, a, b)
         right_a, right_b = self._systems[a][0].right, self._systems[b][0].right
         only_a, only_b = int((right_a & ~right_b).sum()), int((right_b & ~right_a).sum())
         return {
@@ -143,6 +139,11 @@ class Comparison:
 
     def _over_seeds(self, name: str, metric: str) -> Interval:
         return t_interval(run["summary"][metric][0] for run in self._runs[name])
+
+
+def _less(scores: Mapping[str, Scores], a: str, b: str) -> dict[str, Array]:
+    first, second = scores[a]["summary"], scores[b]["summary"]
+    return {metric: first[metric] - second[metric] for metric in first if metric in second}
 
 
 def _intervals(observed: Mapping[str, Array], resampled: Mapping[str, Array]) -> dict[str, Any]:

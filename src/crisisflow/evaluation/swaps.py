@@ -33,7 +33,7 @@ def swap_noise(
             first.append(scorer.totals(sum_a + moved))
             second.append(scorer.totals(sum_b - moved))
         scores = [scorer.scores(np.hstack(each))["summary"][metric] for each in (first, second)]
-        gaps += (scores[0] - scores[1]) / len(runs)
+        gaps += np.nan_to_num(scores[0] - scores[1]) / len(runs)
     return float(np.mean(gaps**2)), len(differing) - 1
 
 

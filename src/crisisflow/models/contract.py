@@ -6,20 +6,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
 
 from crisisflow.console import say
 from crisisflow.data.posts import Flags, Posts, Probabilities, Target
 from crisisflow.data.table import LONGEST_POST
 from crisisflow.errors import InputError, unknown
 from crisisflow.models.calibration import Calibration
+from crisisflow.models.decisions import DecisionSettings, fit_decisions
 from crisisflow.models.manifest import Manifest, model_folder
-from crisisflow.models.thresholds import decide, fit_thresholds
-from crisisflow.settings import Settings
+from crisisflow.models.thresholds import decide
 from crisisflow.text.cleaning import clean
 
 if TYPE_CHECKING:
@@ -32,21 +31,12 @@ WordWeights = list[tuple[str, float]]
 _POSTS_AT_ONCE = 20_000
 
 
-class ModelSettings(Settings):
+class ModelSettings(DecisionSettings):
     shared: ClassVar[set[str]] = set()
     """The settings that `prepare` reads. A change to any other does not repeat it."""
 
     augmented: bool = True
     class_weights: bool = True
-    calibration: Literal["auto", "temperature", "platt", "none"] = "auto"
-    threshold: Literal["auto", "f1", "none"] = "auto"
-    target_recall: float | None = Field(None, gt=0, le=1)
-
-    @model_validator(mode="after")
-    def _one_goal(self) -> Self:
-        if self.target_recall and self.threshold != "auto":
-            raise ValueError(f"Set `target_recall` or `threshold: {self.threshold}`, not both.")
-        return self
 
 
 S = TypeVar("S", bound=ModelSettings)
@@ -89,34 +79,11 @@ class Model(ABC, Generic[S]):
         self.targets, self.calibration, self.thresholds = train.targets, {}, {}
         self.training = {"seed": seed, "rows": len(train), "data_hash": train.content_hash()}
         self.training["leaky"] = train.leaky
-        thresholded = self._thresholded()
+        self.settings.thresholded(self.targets)  # To fail before the work, not after it.
         self._fit(train, _masked(validation), prepared, seed, on_epoch)
-
-        method, recall = self.settings.calibration, self.settings.target_recall
         raw = self.predict_targets(validation.texts)
-        for target in self.targets:
-            rows, known = validation.labelled(target), train.flags(target).sum(axis=0) > 0
-            p, truth = raw[target.name][rows], validation.flags(target)[rows]
-            if method != "none":
-                # A bias would undo the class weights, unless a threshold is fitted after it.
-                biased = method == "platt" or (method == "auto" and target in thresholded)
-                self.calibration[target.name] = Calibration.fit(p, truth, target, known, biased)
-                p = self.calibration[target.name].apply(p, target)
-            if target in thresholded:
-                self.thresholds[target.name] = fit_thresholds(p, truth, target, known, recall)
+        self.calibration, self.thresholds = fit_decisions(self.settings, raw, train, validation)
         return self
-
-    def _thresholded(self) -> list[Target]:
-        if self.settings.threshold != "f1" and not self.settings.target_recall:
-            return [
-                t for t in self.targets if not t.exclusive and self.settings.threshold != "none"
-            ]
-        if able := [target for target in self.targets if target.positive or not target.exclusive]:
-            return able
-        raise InputError(
-            f"A threshold is for one label, and {self.targets[0].name!r} has many. Name it with "
-            "--positive, or as `positive` under `data.targets`."
-        )
 
     @property
     def leaky(self) -> bool:

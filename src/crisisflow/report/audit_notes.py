@@ -7,6 +7,7 @@ from crisisflow.errors import listed
 from crisisflow.report.blocks import Block, Facts, Note, Sheet
 from crisisflow.report.scope import Scope
 
+_MOST_GIVEAWAYS = 12
 _LOPSIDED = 10  # The commonest class over the rarest.
 _TOO_EASY = 0.9  # One word's accuracy.
 
@@ -53,10 +54,13 @@ def audit_notes(audit: Facts, scope: Scope) -> Iterator[Block]:
         for target, facts in audit["targets"].items()
         for word in facts["giveaway_words"]
     ]
-    if rows:
+    if rows := sorted(rows, key=lambda row: -row[-1])[:_MOST_GIVEAWAYS]:
         header = ["target", "word", "label", "posts", "share with the label", "share of the label"]
         yield Sheet(
-            scope.name("giveaways"), scope.title("Words that give a label away"), header, rows
+            scope.name("giveaways"),
+            scope.title("Words that give a label away, the widest first"),
+            header,
+            rows,
         )
     else:
         yield Note("No single word gives a label away.")

@@ -3,7 +3,7 @@
 from crisisflow.report import score_tables
 from crisisflow.report.blocks import Block, Facts, Note
 from crisisflow.report.scope import Scope
-from crisisflow.report.verdict import pair_verdict, scarcity
+from crisisflow.report.verdict import absent_classes, pair_verdict, rare_classes
 
 
 def shown(comparison: Facts) -> list[Block]:
@@ -17,11 +17,11 @@ def shown(comparison: Facts) -> list[Block]:
     if comparison["pairs"]:
         blocks = [Note(pair_verdict(comparison)), *blocks, score_tables.pairs(comparison, Scope())]
     if len(comparison["events"]) > 1:
-        blocks.append(score_tables.events(comparison, Scope()))
+        blocks += [score_tables.events(comparison, Scope()), *absent_classes(comparison)]
     noise = (
         "The intervals measure the test sample's noise. One file a system shows none of training's."
     )
-    return [*blocks, Note(noise), *scarcity(comparison)]
+    return [*blocks, Note(noise), *rare_classes(comparison)]
 
 
 def written(comparison: Facts) -> list[Block]:

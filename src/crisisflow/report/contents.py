@@ -8,11 +8,18 @@ from crisisflow.report import score_tables
 from crisisflow.report.audit_notes import leak_note
 from crisisflow.report.blocks import Block, Facts, Note, Section, Sheet
 from crisisflow.report.canvas import Canvas
-from crisisflow.report.fold_sections import Fold, fold_sections, target_scope
+from crisisflow.report.fold import Fold, target_scope
+from crisisflow.report.fold_sections import fold_sections
 from crisisflow.report.names import metric_name
 from crisisflow.report.scope import Scope
 from crisisflow.report.score_plots import Tree, forest
-from crisisflow.report.verdict import TWO_NOISES, fold_verdict, scarcity, unseen_verdict
+from crisisflow.report.verdict import (
+    TWO_NOISES,
+    absent_classes,
+    fold_verdict,
+    rare_classes,
+    unseen_verdict,
+)
 
 _LEAKY = (
     "LEAKY. These posts were augmented before the split, on purpose, so edited copies of the test "
@@ -63,7 +70,7 @@ def _verdict(protocol: _Protocol) -> Iterator[Block]:
         target = target_scope(Scope(), protocol.comparisons, index).label
         text = fold_verdict(comparison) if protocol.fold else unseen_verdict(comparison)
         yield Note(f"{target}: {text}" if target else text)
-        yield from scarcity(comparison)
+        yield from (rare_classes if protocol.fold else absent_classes)(comparison)
     if protocol.fold:
         yield leak_note(protocol.fold.audit)
 

@@ -1,22 +1,19 @@
 """Everything that the report shows of one fold."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 from statistics import median
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from crisisflow.console import tally
+from crisisflow.console import brief, tally
 from crisisflow.errors import listed
 from crisisflow.report import answer_plots, score_plots, score_tables, training_plots
 from crisisflow.report.audit_notes import audit_notes
 from crisisflow.report.blocks import Block, Clouds, Excerpts, Facts, Note, Section, Sheet
-from crisisflow.report.canvas import Canvas
+from crisisflow.report.fold import Fold
 from crisisflow.report.names import metric_name
-from crisisflow.report.scope import Scope
-from crisisflow.report.verdict import HOW_TOLD_APART
+from crisisflow.report.verdict import HOW_TOLD_APART, absent_classes
 
 _MOST_CLOUDS, _WORDS_IN_CLOUD = 12, 40
 _MANY_PAIRS = 10
@@ -25,44 +22,6 @@ _NOT_A_CAUSE = Note(
     "at random. Attention shows where a model looked, not why it decided.",
     "aside",
 )
-
-
-@dataclass(frozen=True)
-class Variant:
-    runs: list[Facts]
-    """Each seed's `scores.json`."""
-    examples: list[Facts]
-    """For each target, from the first seed."""
-    trials: list[Facts]
-    speeds: list[float]
-
-
-@dataclass(frozen=True)
-class Fold:
-    scope: Scope
-    variants: dict[str, Variant]
-    audit: Facts
-    comparisons: list[Facts]
-    """One for each target."""
-
-    @cached_property
-    def split(self) -> Facts:
-        return next(iter(self.variants.values())).runs[0]["split"]
-
-    @property
-    def canvas(self) -> Canvas:
-        return Canvas(self.scope, self.split["ingest"]["about"], list(self.variants))
-
-    def targets(self) -> Iterator[tuple[int, Facts, Canvas]]:
-        for index, comparison in enumerate(self.comparisons):
-            scope = target_scope(self.scope, self.comparisons, index)
-            yield index, comparison, replace(self.canvas, scope=scope)
-
-
-def target_scope(scope: Scope, comparisons: list[Facts], index: int) -> Scope:
-    if len(comparisons) == 1:
-        return scope
-    return scope.within(f"target{index + 1}", comparisons[index]["target"]["name"])
 
 
 def fold_sections(fold: Fold, examples: int) -> list[Block]:
@@ -102,6 +61,7 @@ def _scores(fold: Fold) -> Iterator[Block]:
             yield score_tables.pairs(comparison, scope)
         if len(comparison["events"]) > 1:
             yield score_tables.events(comparison, scope)
+            yield from absent_classes(comparison)
         more = "pair, metric and class" if len(detail) > 3 else "metric and class"
         yield Section(scope.title(f"Every {more}"), detail, folded=True)
     if len(fold.variants) > 1:
@@ -218,7 +178,7 @@ def _tuning(fold: Fold) -> Iterator[Block]:
         keys = list(dict.fromkeys(key for trial in trials for key in trial["settings"]))
         rows = [
             [trial["number"], _outcome(trial), trial.get("score")]
-            + [_setting(trial["settings"].get(key)) for key in keys]
+            + [brief(trial["settings"].get(key)) for key in keys]
             for trial in trials
         ]
         header = ["trial", "outcome", f"validation {metric}", *keys]
@@ -232,7 +192,3 @@ def _tuning(fold: Fold) -> Iterator[Block]:
 def _outcome(trial: Facts) -> str:
     marks = [trial["outcome"], trial["untuned"] and "defaults", trial["best"] and "kept"]
     return ", ".join(filter(None, [*marks, trial.get("error", "")[:200]]))
-
-
-def _setting(value: object) -> str:
-    return f"{value:.3g}" if isinstance(value, float) else str(value)

@@ -10,7 +10,8 @@ _BOOTSTRAP = "with 95% bootstrap intervals"
 
 
 def _shown(comparison: Facts) -> list[str]:
-    return [m for m in _metrics(comparison["systems"]) if m in (comparison["metric"], *HEADLINE)]
+    wanted = (comparison["metric"], *HEADLINE, "label_accuracy")
+    return [metric for metric in _metrics(comparison["systems"]) if metric in wanted]
 
 
 def _metrics(by_system: Facts) -> list[str]:
@@ -93,6 +94,8 @@ def events(comparison: Facts, scope: Scope) -> Sheet:
         total = sum(each[1] for each in rows)
         rows.append(row("mean over events, with t-interval", total, comparison["systems"]))
         title = title.replace("each event", "each held-out event")
-    elif left_out := comparison["events_left_out"]:
-        title += f"; the {left_out:,} smallest are not shown"
+    elif left_out := comparison["posts"] - sum(each[1] for each in rows):
+        title += f"; {left_out:,} posts have no event"
+        if smallest := comparison["events_left_out"]:
+            title += f", or one of the {smallest:,} smallest"
     return Sheet(scope.name("events"), scope.title(title), ["event", "posts", *systems], rows)

@@ -59,22 +59,23 @@ def unseen_verdict(comparison: Facts) -> str:
     return " ".join([*sentences, pair_verdict(comparison)]).strip()
 
 
-def scarcity(comparison: Facts) -> list[Note]:
-    """What the intervals cannot show."""
-    notes = []
-    support = comparison.get("support", {})
-    if few := [f"{label} ({posts})" for label, posts in support.items() if posts < FEWEST_POSTS]:
-        notes.append(
-            f"Too few test posts have these labels: {listed(few, 10)}. Macro averages rest on them "
-            "as much as on the others, and are less certain than their intervals say."
-        )
-    events = comparison["events"] if len(comparison["events"]) > 1 else {}
-    if lacking := [event for event, found in events.items() if 0 in found["support"].values()]:
-        notes.append(
-            f"These events lack a class: {listed(lacking, 10)}. As in scikit-learn, it counts as 0 "
-            "in the event's macro F1 once a model predicts it. Accuracy is steadier."
-        )
-    return [Note(text, "aside") for text in notes]
+def rare_classes(comparison: Facts) -> list[Note]:
+    support = comparison["support"].items()
+    few = [f"{label} ({posts})" for label, posts in support if posts < FEWEST_POSTS]
+    text = (
+        f"Too few test posts have these labels: {listed(few, 10)}. Macro averages rest on them as "
+        "much as on the others, and are less certain than their intervals say."
+    )
+    return [Note(text, "aside")] if few else []
+
+
+def absent_classes(comparison: Facts) -> list[Note]:
+    events = [event for event, f in comparison["events"].items() if 0 in f["support"].values()]
+    text = (
+        f"These events lack a class: {listed(events, 10)}. As in scikit-learn, it counts as 0 in "
+        "the event's macro F1 once a model predicts it. Weighted F1 is steadier."
+    )
+    return [Note(text, "aside")] if events else []
 
 
 def pair_verdict(comparison: Facts) -> str:

@@ -56,7 +56,6 @@ def audit_files(files: list[Path], settings: AuditSettings, out: Path | None) ->
         table.skipped + Counter({"no text": len(table.frame) - len(part)})
         for table, part in zip(tables, parts, strict=True)
     ]
-    del tables  # At a million posts they are a third of the memory.
 
     frame = frame.reset_index()
     facts, copies = audit_posts(Posts(frame, described), len(parts[0]), settings.similarity)
@@ -64,14 +63,9 @@ def audit_files(files: list[Path], settings: AuditSettings, out: Path | None) ->
     if "test" in facts:
         facts["test"]["dropped"] = dropped[1]
     if write:
-        write(
-            _findings(
-                frame,
-                with_direct_matches(
-                    copies, frame["text"].tolist(), len(parts[0]), settings.similarity
-                ),
-            )
-        )
+        texts = frame["text"].tolist()
+        copies = with_direct_matches(copies, texts, len(parts[0]), settings.similarity)
+        write(_findings(frame, copies))
     return facts
 
 

@@ -8,7 +8,7 @@ from crisisflow.console import say
 from crisisflow.files import read_json, value_hash, write_json
 from crisisflow.report.blocks import Plot, walk
 from crisisflow.report.contents import contents
-from crisisflow.report.fold_sections import Fold, Variant
+from crisisflow.report.fold import Fold, Variant
 from crisisflow.report.formats import markdown, plain_text, write_sheets
 from crisisflow.report.names import HEADLINE
 from crisisflow.report.page import page

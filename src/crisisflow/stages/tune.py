@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from crisisflow.console import say
+from crisisflow.console import brief, say
 from crisisflow.data.posts import read_learning_parts
 from crisisflow.errors import InputError
 from crisisflow.evaluation.metrics import MainMetric
@@ -46,11 +46,11 @@ def _search(step: TuneStep, augmented: Path, prepared: Path) -> list[dict[str, A
     train, validation = read_learning_parts(augmented)
 
     def objective(changes: dict[str, Any], on_epoch: OnEpoch) -> float:
-        say(f"Trying {', '.join(f'{name} {value}' for name, value in changes.items())}")
+        say("Trying " + ", ".join(f"{name} {brief(value)}" for name, value in changes.items()))
         model = new_model(step.model, step.settings | changes)
         fit_and_validate(model, train, validation, prepared, step.tune.seed, on_epoch)
-        scores = [model.training["validation"].get(model.column_prefix(target) + step.metric)
-                  for target in model.targets]  # fmt: skip
+        names = [model.column_prefix(target) + step.metric for target in model.targets]
+        scores = [model.training["validation"].get(name) for name in names]
         if None in scores:
             raise InputError(f"The validation posts give no {step.metric}. Set another `metric`.")
         return sum(scores) / len(scores)
