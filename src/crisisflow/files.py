@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -59,6 +59,14 @@ def _move_entries(source: Path, destination: Path) -> None:
             )
     for entry in entries:
         entry.rename(destination / entry.name)
+
+
+def database_lock(url: str) -> AbstractContextManager[Any]:
+    """For a SQLite file, whose tables two processes would spoil by making them at once."""
+    from filelock import FileLock
+
+    scheme, _, path = url.partition("?")[0].partition(":///")
+    return FileLock(f"{path}.lock", is_singleton=True) if scheme == "sqlite" else nullcontext()
 
 
 def file_hash(path: Path) -> str:

@@ -118,6 +118,24 @@ def test_an_interrupted_stage_is_never_taken_for_finished(study, stop, status):
     assert "RUNNING" not in study.statuses()
 
 
+def test_two_workers_can_start_on_empty_stores_and_agree(study):
+    (study.root / "experiments/shared.yaml").write_text("variants: {svm: {tune: {trials: 8}}}")
+    study.run("crisisflow", "plan", "experiments/shared.yaml", "--out", "plan")
+    folders = ["plan/tune/main-svm.json", "outputs/augment/main", "outputs/embed/main-svm"]
+    stores = {"MLFLOW_TRACKING_URI": "sqlite:///a.db", "CRISISFLOW_OPTUNA_URL": "sqlite:///b.db"}
+    options = {"cwd": study.root, "env": study.env | stores}
+    command = ["crisisflow", "stage", "tune", *folders, "--out"]
+    workers = [subprocess.Popen([*command, name], **options) for name in ("one", "two")]
+    assert [worker.wait() for worker in workers] == [0, 0]
+    one, two = (read_json(study.root / name / "trials.json") for name in ("one", "two"))
+    assert len(one) == 8
+    assert one == two
+    with closing(sqlite3.connect(study.root / "a.db")) as store:
+        assert store.execute("select count(*) from runs where name like '%search'").fetchone() == (
+            1,
+        )
+
+
 def test_a_misspelt_key_stops_dvc_at_the_plan(study):
     study.edit("params.yaml", "epochs:", "epoch:")
     output = study.run("dvc", "repro", status=255)

@@ -20,7 +20,7 @@ from mlflow.types import ColSpec, Schema
 from sqlalchemy.exc import SQLAlchemyError
 
 from crisisflow.errors import InputError, without_credentials
-from crisisflow.files import value_hash
+from crisisflow.files import database_lock, value_hash
 from crisisflow.models.contract import Model
 from crisisflow.models.manifest import Manifest
 from crisisflow.tracking.store import tracking_uri
@@ -135,8 +135,9 @@ def find_runs(record: RunRecord) -> tuple[str, list[Any]]:
     """The study's experiment, and its runs with this key."""
     uri = tracking_uri()
     try:
-        mlflow.set_tracking_uri(uri)
-        experiment = mlflow.set_experiment(f"crisisflow-{record.study}").experiment_id
+        with database_lock(uri):
+            mlflow.set_tracking_uri(uri)
+            experiment = mlflow.set_experiment(f"crisisflow-{record.study}").experiment_id
         runs = mlflow.MlflowClient().search_runs([experiment], f"tags.`{_KEY}` = '{record.key}'")
     except (MlflowException, SQLAlchemyError) as error:
         message = f"Could not use the MLflow store {uri}, which MLFLOW_TRACKING_URI can change."

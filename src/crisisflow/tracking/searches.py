@@ -7,7 +7,9 @@ from typing import Any
 
 import mlflow
 
+from crisisflow.files import database_lock
 from crisisflow.tracking.runs import Run, RunRecord, find_runs, finished, new_run
+from crisisflow.tracking.store import tracking_uri
 
 _PARENT = "mlflow.parentRunId"
 
@@ -57,8 +59,9 @@ class SearchRun(Run):
 @contextmanager
 def search_run(record: RunRecord) -> Iterator[SearchRun]:
     """The block must outlast every worker's trials, since those left running are then closed."""
-    experiment, earlier = find_runs(record)
-    run_id = earlier[-1].info.run_id if earlier else new_run(experiment, record)
+    with database_lock(tracking_uri()):
+        experiment, earlier = find_runs(record)
+        run_id = earlier[-1].info.run_id if earlier else new_run(experiment, record)
     client = mlflow.MlflowClient()
     try:
         yield SearchRun(run_id, experiment, record)
