@@ -12,7 +12,6 @@ from crisisflow.evaluation.rates import Array, known_mean
 from crisisflow.settings import Settings
 
 _CELLS_AT_ONCE = 2**19  # Of the largest array: small enough for the processor's cache.
-_FEWEST_AT_ONCE = 8
 
 
 class BootstrapSettings(Settings):
@@ -51,7 +50,8 @@ def membership(groups: Array) -> csr_array:
 
 
 def batch_size(tallies: Sequence[csr_array]) -> int:
-    return max(_CELLS_AT_ONCE // max(max(each.shape) for each in tallies), _FEWEST_AT_ONCE)
+    """A multiple of 8."""
+    return 8 * max(_CELLS_AT_ONCE // max(max(each.shape) for each in tallies) // 8, 1)
 
 
 def _draws(kinds: Array, resamples: int, at_once: int, rng: np.random.Generator) -> Iterator[Array]:

@@ -25,7 +25,7 @@ def rank_tallies(p: Probabilities, yes: Flags) -> csr_array:
 def areas(counts: Array) -> tuple[Array, Array]:
     """ROC-AUC and average precision for each resample. With one class alone there are none."""
     positive, passed, tied = np.split(counts[:-1], 3)
-    hits, false_alarms = positive.cumsum(axis=0), passed.cumsum(axis=0)
+    hits, false_alarms = _running_sums(positive), _running_sums(passed)
     positives, negatives = hits[-1:].sum(axis=0), false_alarms[-1:].sum(axis=0) + counts[-1]
     wrong_pairs = _dot(positive, false_alarms) - _dot(positive, tied) / 2
     false_alarms += hits
@@ -34,6 +34,13 @@ def areas(counts: Array) -> tuple[Array, Array]:
         1 - ratio(wrong_pairs, positives * negatives, np.nan),
         ratio(_dot(positive, hits), positives * (negatives > 0), np.nan),
     )
+
+
+def _running_sums(counts: Array) -> Array:
+    if counts.shape[1] % 2:
+        return counts.cumsum(axis=0)
+    # Each addition waits for the last. As complex numbers, two resamples share the wait.
+    return np.ascontiguousarray(counts).view(complex).cumsum(axis=0).view(float)
 
 
 def _dot(first: Array, second: Array) -> Array:
