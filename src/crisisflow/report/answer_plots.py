@@ -27,7 +27,7 @@ def roc_and_pr(canvas: Canvas, runs: Runs) -> Plot:
                 axes.plot(x, y, color=canvas.colour(variant), label=f"{variant} ({mean:.3f})")
         roc.set(xlabel="false-positive rate", ylabel="true-positive rate", ylim=(0, 1.02))
         pr.set(xlabel="recall", ylabel="precision", ylim=(0, 1.02))
-        roc.legend(loc="lower right", title="area")
+        roc.legend(loc="lower right", title="area", frameon=True, edgecolor="none", framealpha=1)
         pr.legend(loc="lower left", title="average precision")
 
     title = f"ROC and precision-recall curves: {short(first['roc']['of'])}; mean over seeds"

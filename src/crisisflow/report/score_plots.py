@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from matplotlib.ticker import LogLocator
+
 from crisisflow.report.blocks import Facts, Plot
 from crisisflow.report.canvas import ALARM, Canvas, short
 
@@ -61,6 +63,8 @@ def size_and_speed(canvas: Canvas, accuracies: Facts, costs: dict[str, dict[str,
                 max(values.values()) * 3.2,
             )  # At least one whole tick.
             axes.set(xscale="log", xlim=ends, xlabel=axis, ylabel="accuracy")
+            if ends[1] / ends[0] < 100:
+                axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
             axes.xaxis.set_major_formatter("{x:,.0f}")
             axes.xaxis.set_minor_formatter("")
         panels[-1].legend(

@@ -36,14 +36,15 @@ def learning(canvas: Canvas, variant: str, histories: list[list[Facts]]) -> Plot
     def draw(losses: Any, others: Any) -> None:
         for number, name in enumerate(histories[0][0]):
             axes = losses if name.endswith("loss") else others
-            style = {"color": canvas.colour(variant) if number else "grey", "lw": 1, "ms": 3}
+            style = {"color": "#335577" if number else "#aab0b6", "lw": 1, "ms": 3}
             for seed, history in enumerate(histories):
                 label = None if seed else name.replace("_", " ")
                 values = [scores[name] for scores in history]
                 axes.plot(range(1, len(values) + 1), values, ".-", label=label, **style)
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
             axes.set(xlabel="epoch")
-            axes.legend()
+        losses.legend()
+        others.set(ylabel=", ".join(others.get_legend_handles_labels()[1]))
 
     name, title = canvas.scope.name("learning", variant), f"{variant}, a line for each seed"
     return canvas.plot(name, title, (5.4, 3.2), draw, 2)

@@ -14,11 +14,10 @@ TWO_NOISES = Note(
 )
 HOW_TOLD_APART = Note(
     "Two models are told apart where Holm's p is under 0.05. That p is from a t-test which adds "
-    "the seeds' variance to that of swapping the two models' answers at random. It is corrected "
-    "for the number of pairs in its table, and the intervals are not. "
-    "McNemar's exact test counts the posts that only one model "
-    "gets right, in its first seed. It takes duplicates for separate evidence, so the verdict "
-    "does not rest on it.",
+    "the seeds' variance to that of swapping the two models' answers at random, and is corrected "
+    "for the number of pairs in its table. A difference's interval has neither the seeds nor the "
+    "correction. McNemar's exact test counts the posts that only one model gets right, in its "
+    "first seed. It takes duplicates for separate evidence, so the verdict does not rest on it.",
     "aside",
 )
 
