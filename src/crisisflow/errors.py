@@ -12,9 +12,9 @@ class InputError(ValueError):
     """A user's mistake. The message says what was expected, what was found and what to do."""
 
 
-def listed(values: Iterable[object], most: int = 30) -> str:
+def listed(values: Iterable[object], most: int = 30, longest: int | None = 60) -> str:
     """Values for a message, cut short where a wrong file would flood the terminal."""
-    names = [str(value)[:60] for value in values]
+    names = [str(value)[:longest] for value in values]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
 

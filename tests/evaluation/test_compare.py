@@ -10,6 +10,7 @@ from sklearn import metrics
 from statsmodels.stats.contingency_tables import mcnemar
 
 from crisisflow.errors import InputError
+from crisisflow.report.verdict import pair_verdict
 from crisisflow.stages.compare_files import CompareSettings, compare_files
 
 POSTS = 300
@@ -156,8 +157,9 @@ def test_a_group_column_of_cohorts_is_not_taken_for_duplicates(frames):
 
 
 def test_files_with_one_stem_are_named_by_their_folders(frames):
-    found = compare({"gold": frames["gold"], "a/run": frames["good"], "b/run": frames["poor"]})
-    assert list(found["systems"]) == ["a/run", "b/run"]
+    first, second = (f"{letter * 40}/run" for letter in "ab")
+    found = compare({"gold": frames["gold"], first: frames["good"], second: frames["poor"]})
+    assert pair_verdict(found) == f"On macro F1, {first} beats {second}."
 
 
 @pytest.mark.parametrize(

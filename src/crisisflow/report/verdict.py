@@ -87,9 +87,9 @@ def pair_verdict(comparison: Facts) -> str:
             better.append(f"{first} beats {second}")
         else:
             better.append(f"{second} beats {first}")
-    sentences = [f"On {metric_name(metric)}, {listed(better, 10)}."] if better else []
+    sentences = [f"On {metric_name(metric)}, {listed(better, 10, None)}."] if better else []
     if alike:
-        sentences.append(f"These cannot be told apart: {listed(alike, 10)}.")
+        sentences.append(f"These cannot be told apart: {listed(alike, 10, None)}.")
     return " ".join(sentences)
 
 
