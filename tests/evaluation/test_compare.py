@@ -97,6 +97,15 @@ def test_one_column_of_probabilities_is_enough_for_two_classes(frames):
     assert "roc_auc" not in found["systems"]["plain"] | found["pairs"][0]["differences"]
 
 
+@pytest.mark.parametrize(("no", "yes", "column"), [(-1, 1, "p_1"), ("x", "on_fire", "P On Fire")])
+def test_a_column_of_probabilities_finds_its_own_label(frames, no, yes, column):
+    y = frames["gold"]["label"] == "fire"
+    labels = y.map({False: no, True: yes})
+    scored = frames["good"].assign(predicted=labels, **{column: 0.2 + 0.6 * y})
+    found = compare({"gold": frames["gold"].assign(label=labels), "a": scored})
+    assert found["systems"]["a"]["brier"]["value"] == pytest.approx(0.04)
+
+
 def test_sets_of_labels_are_compared_as_sets(frames):
     gold = pd.DataFrame({"id": list("abcd"), "label": ["x|y", "", "y", "x"]})
     said = pd.DataFrame({"id": list("abcd"), "predicted": ["y|x", "", "x|y", ""]})

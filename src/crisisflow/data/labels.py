@@ -17,7 +17,9 @@ from crisisflow.text.cleaning import plain
 MOST_LABELS = 1000
 _BLANKS = {"", "n/a", "na", "#n/a", "nan", "null"}
 _YES, _NO = {"1", "true", "yes", "y", "x"}, {"0", "false", "no", "n"}
-_NEGATED = re.compile(r"(?:not?|non|off)(?:\b|_)|(?:not|non|un|ir)(?:rel|inf|dis)|neg|other|none")
+_NEGATED = re.compile(
+    r"(?:not?|non|off)(?:\b|_)|(?:not|non|un|ir)(?:rel|inf|dis)|neg|other|none|-1$"
+)
 _ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(\d++(?:\.0*+)?|True|False)""")
 _WRITTEN_LIST = re.compile(rf"[\[(](?:\s*+(?:{_ITEM.pattern}),?)*+\s*[\])]")
 _WHOLE_NUMBER = re.compile(r"-?\d{1,9}(?:\.0+|,00?|(?:\.\d+)?[eE]\+0?\d)")

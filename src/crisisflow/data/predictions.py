@@ -111,11 +111,12 @@ def _check_answers(system: Keyed, answers: list[Any], known: set[str], lenient: 
 
 def _probabilities(file: Keyed, target: Target) -> Probabilities | None:
     """From `p_<label>` columns, if every label has one. Of two, one is enough."""
-    names = (str(name).strip() for name in file.table.frame)
-    columns = {column_key(tidy(name[2:])): name for name in names if name[:2].lower() == "p_"}
-    given = {
-        i: columns[key] for i, key in enumerate(map(column_key, target.labels)) if key in columns
-    }
+    # As loosely as any column's name, unless that would confuse two labels, such as -1 and 1.
+    distinct = len({*map(column_key, target.labels)}) == len(target.labels)
+    key = column_key if distinct else str.casefold
+    names = [name for name in map(str, file.table.frame) if column_key(name).startswith("p ")]
+    columns = {key(tidy(name.strip()[2:])): name for name in names}
+    given = {i: columns[key(name)] for i, name in enumerate(target.labels) if key(name) in columns}
     if len(given) < (1 if target.kind == "binary" else len(target.labels)):
         if columns:
             lacking = (f"p_{label}" for i, label in enumerate(target.labels) if i not in given)
