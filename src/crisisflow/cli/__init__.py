@@ -3,9 +3,9 @@
 import atexit
 import gc
 import os
-import signal
 import sys
 
+from crisisflow.cli.stopping import unwinding_on_sigterm
 from crisisflow.console import say
 from crisisflow.errors import InputError
 
@@ -35,10 +35,9 @@ def main() -> None:
 
     for name, value in ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    # Unwind as for Ctrl-C, so that drafts are removed and the MLflow run is closed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(prog_name="crisisflow")
+        with unwinding_on_sigterm():
+            app(prog_name="crisisflow")
     except (InputError, OSError) as error:
         say(f"Error: {error}")
         sys.exit(2)
