@@ -4,6 +4,7 @@ PORT ?= 5000
 
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/.installed
+SERVERS := .venv/servers
 
 export PATH := $(BIN):$(PATH)
 # No telemetry, and no probing for cloud credentials.
@@ -14,7 +15,7 @@ export MLFLOW_DISABLE_TELEMETRY := true
 export AWS_EC2_METADATA_DISABLED ?= true
 export NO_GCE_CHECK ?= true
 
-.PHONY: run test ui install lock word-table
+.PHONY: run test test-servers ui install lock word-table
 
 run: $(INSTALLED)
 	"$(BIN)/crisisflow" run $(EXPERIMENT)
@@ -25,6 +26,16 @@ test: $(INSTALLED)
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 	"$(BIN)/pytest" -n 2 --dist loadfile
+
+# The slower tier: the Kubeflow pipelines and infra/, against real servers on loopback.
+test-servers: $(INSTALLED) $(SERVERS)/.installed
+	"$(BIN)/pytest" -n 2 --dist loadfile tests/servers
+
+$(SERVERS)/.installed: tests/servers/programs.txt | $(INSTALLED)
+	@command -v micromamba > /dev/null || { echo "This needs micromamba on the PATH."; exit 1; }
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(SERVERS)" \
+		--override-channels --channel conda-forge --file $<
+	touch $@
 
 ui: $(INSTALLED)
 	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false "$(BIN)/mlflow" ui \

@@ -137,3 +137,13 @@ stages:
       - ${reports}/metrics
     plots:
       - ${reports}/plots
+
+  register:
+    cmd: crisisflow stage register ${work}/plan/register.json
+      ${work}/evaluate ${work}/robustness --out ${work}/register
+    deps:
+      - ${work}/plan/register.json
+      - ${work}/evaluate
+      - ${work}/robustness
+    outs:
+      - ${work}/register

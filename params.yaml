@@ -61,6 +61,13 @@ bootstrap:
 report:
   examples: 8                # test posts shown for each model; 0: the report holds no post
 
+# The model that is best on validation goes to MLflow's registry; docs/registry.md has the rules.
+registry:
+  enabled: true
+  name: null                 # null: the data's and targets' names, such as sample-label
+  fold: null                 # whose models compete; null: the first with a sound split
+  promotion: null            # a file of fresh labelled posts, on which to test against the champion
+
 # A study runs every fold x variant x seed. Keep these three keys: dvc.yaml reads them.
 
 folds:                       # each may change `split` and `augment`: {split: {method: event}}

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from crisisflow.cli import ENVIRONMENT
 from crisisflow.data.source import DataSettings, load_posts
 from crisisflow.data.splits import SplitSettings, split_posts
+from crisisflow.process import ENVIRONMENT
 from crisisflow.stages import run_stage
 from crisisflow.study.expansion import expand
 from crisisflow.study.settings import read_study

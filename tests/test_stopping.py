@@ -3,7 +3,7 @@ import sys
 
 SCRIPT = """
 import contextlib, signal, time
-from crisisflow.cli.stopping import unwinding_on_sigterm
+from crisisflow.process import unwinding_on_sigterm
 
 with unwinding_on_sigterm():
     try:

@@ -2,19 +2,31 @@
 
 from __future__ import annotations
 
-from os import PathLike
+import os
 from typing import TYPE_CHECKING, Any
 
-from crisisflow.errors import InputError
+from crisisflow.errors import InputError, require
 
 if TYPE_CHECKING:
     from crisisflow.models.contract import Model
 
 __all__ = ["InputError", "load"]
 
+REGISTERED = "models:/"
 
-def load(path: str | PathLike[str]) -> Model[Any]:
-    """Open a saved model. It has `labels`, `predict(texts)` and `predict_proba(texts)`."""
-    from crisisflow.models.registry import load_model
 
-    return load_model(path)
+def load(path: str | os.PathLike[str]) -> Model[Any]:
+    """Open a saved model's folder, or one in MLflow's registry, such as `models:/NAME@champion`.
+
+    The model has `labels`, `predict(texts)` and `predict_proba(texts)`.
+    """
+    if not str(path).startswith(REGISTERED):
+        from crisisflow.models.registry import load_model
+
+        return load_model(path)
+    require("mlflow", "pipeline")
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    from crisisflow.tracking.models import fetch_model
+    from crisisflow.tracking.registry import find_version
+
+    return fetch_model(find_version(str(path)).uri)

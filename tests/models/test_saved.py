@@ -1,6 +1,10 @@
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import crisisflow
@@ -107,3 +111,26 @@ def test_another_package_can_add_a_model(tmp_path, monkeypatch, fit, three_targe
     assert "mine" in model_names()
     fit("mine", three_targets.train, three_targets.validation).save(tmp_path / "model")
     assert type(crisisflow.load(tmp_path / "model")).__name__ == "Mine"
+
+
+def test_a_network_trained_on_torch_predicts_the_same_on_tensorflow(sample_file, tmp_path):
+    """The CUDA image trains on torch, and the CPU image evaluates."""
+    texts = ["the bridge is under water and we need boats", "fire"]
+    script = (
+        "import json, sys, crisisflow; from crisisflow.cli.commands import app\n"
+        "app(sys.argv[1:], standalone_mode=False)\n"
+        f"print(json.dumps(crisisflow.load(sys.argv[-1]).predict_proba({texts}).tolist()))"
+    )
+    small = [f"--set={each}" for each in ("epochs=1", "filters=8", "units=4", "augmented=false")]
+    arguments = [
+        "train",
+        sample_file,
+        "--model=cnn-bigru-attention",
+        *small,
+        "--out",
+        tmp_path / "m",
+    ]
+    env = os.environ | {"KERAS_BACKEND": "torch"}
+    on_torch = subprocess.check_output([sys.executable, "-c", script, *arguments], env=env)
+    found = crisisflow.load(tmp_path / "m").predict_proba(texts)
+    np.testing.assert_allclose(found, json.loads(on_torch), atol=1e-5)

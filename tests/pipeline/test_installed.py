@@ -67,11 +67,19 @@ def test_dvc_shows_metrics_and_plots(study):
     assert (study.root / "dvc_plots/index.html").read_text().count("<img") == 10
 
 
+def test_an_install_compiles_its_pipelines_and_predicts_with_the_champion(study, sample_file):
+    study.run("crisisflow", "compile", "--gpu", "--out", "pipeline.yaml")
+    assert "nvidia.com/gpu" in (study.root / "pipeline.yaml").read_text()
+    assert (study.site / "crisisflow/components/stages.py").is_file()
+    model = ["--model", "models:/sample-label@champion"]
+    assert "760 rows" in study.run("crisisflow", "predict", sample_file, *model, "--out", "out.csv")
+
+
 def test_one_models_setting_reruns_only_that_model(study):
     study.edit("params.yaml", "# c: 0.5", "c: 2.0")
     assert study.stages() == {
         *("plan", "tune@main-svm", "train@main-svm-42", "evaluate@main-svm-42"),
-        *("robustness", "report"),
+        *("robustness", "report", "register"),
     }
     assert (
         read_json(study.root / "outputs/train/main-svm-42/model/model.json")["settings"]["c"] == 2

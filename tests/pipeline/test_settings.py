@@ -57,6 +57,11 @@ def project(tmp_path, monkeypatch):
         ("ablations: {}", "ablations: {svm: [cnn]}", "ablations: Unknown variant 'cnn'"),
         ("ablations: {}", "ablations: {svm: [svm]}", "names a variant twice"),
         ("main: {}", "leaky: {augment_first: true}", "Only the study leakage"),
+        ("source: sample", "source: s3://data/posts.csv", "as --data"),
+        ("fold: null", "fold: mian", "registry.fold: .*Did you mean 'main'"),
+        ("promotion: null", "promotion: fresh.csv", "fresh.csv, which is not there"),
+        ("promotion: null", "promotion: {targets: [label]}", "registry.promotion: expected"),
+        ("  name: null", "  name: a/b", "registry.name"),
         ("main: {}", "main: {each_event: true}", "experiments/NAME.yaml"),
     ],
 )
@@ -75,6 +80,7 @@ def test_params_yaml_shows_every_setting_at_its_default(checkout):
     assert list(study.variants) == ["svm", "cnn-bigru-attention"]
     sections: list[tuple[BaseModel, dict]] = [
         (study.file.bootstrap, written["bootstrap"]),
+        (study.file.registry, written["registry"]),
         (study.file.report, written["report"]),
         (study.file.tune, written["tune"] | {"trials": None}),
         (study.file.data, written["data"]),
@@ -99,7 +105,7 @@ def test_dvc_runs_exactly_the_expansion(project, experiment):
     )
     pipeline = plan_study(experiment)
     steps = expand(read_study(settings))
-    assert len(steps) == 1 + (7 if experiment else 2) * (3 + 2 * (2 + 2 * 2)) + 2
+    assert len(steps) == 1 + (7 if experiment else 2) * (3 + 2 * (2 + 2 * 2)) + 3
 
     def name(stage):
         return stage.name.replace("@", "/")
@@ -127,7 +133,7 @@ def test_a_step_file_changes_only_with_what_the_step_uses(project, monkeypatch):
     trained |= tuned
     assert changed(WIDE.replace("filters: 8", "filters: 9")) == trained
     assert changed(WIDE.replace("filters: 8", "filters: 8, kernel_size: 3")) == tuned
-    assert changed(WIDE + "bootstrap: {seed: 1}") == {"robustness"}
+    assert changed(WIDE + "bootstrap: {seed: 1}") == {"robustness", "register"}
     assert changed(WIDE + "report: {examples: 0}") == {"report"}
     assert changed(WIDE.replace("filters: 8", "filters: 8, vectors: {source: word2vec}")) == {
         *trained,
@@ -135,7 +141,7 @@ def test_a_step_file_changes_only_with_what_the_step_uses(project, monkeypatch):
         "embed/unseen-narrow",
     }
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///other.db")
-    assert {name.split("/")[0] for name in changed(WIDE)} == {"evaluate", "report"}
+    assert {name.split("/")[0] for name in changed(WIDE)} == {"evaluate", "report", "register"}
 
 
 def test_a_copy_of_a_study_watches_its_own_data(project):

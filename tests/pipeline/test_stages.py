@@ -136,7 +136,7 @@ def test_a_run_holds_its_settings_curves_scores_and_lineage(study):
     scores = read_json(Path(f"out/evaluate/{HYBRID}/scores.json"))
     commit = subprocess.check_output(["git", "rev-parse", "HEAD"], text=True).strip()
     params, metrics, tags = run.data.params, run.data.metrics, run.data.tags
-    assert run.info.status == "FINISHED"
+    assert (run.info.status, tags["device"]) == ("FINISHED", "cpu")
     assert {"units": "4", "dropout": "0.5", "split.method": "grouped"}.items() <= params.items()
     assert metrics["test.label.macro_f1"] == scores["summary"]["label.macro_f1"]
     assert metrics["test_class.needs.water.support"] > 0
@@ -171,9 +171,42 @@ def test_a_failed_run_is_marked_and_leaves_no_output(study, run_steps, monkeypat
         with pytest.raises(error):
             run_steps(f"train/{SVM}")
     assert [path.name for path in Path("out/train").iterdir()] == [HYBRID]
+
+    def attempts():
+        return [run.info.status for run in runs() if run.data.params.get("ngrams") == "3"]
+
+    assert attempts() == ["FAILED"]
     run_steps(f"train/{SVM}")
-    again = [run.info.status for run in runs() if run.data.params.get("ngrams") == "3"]
-    assert sorted(again) == ["FAILED", "FINISHED"]
+    assert attempts() == ["FINISHED"], "the retry takes the failed attempt's place"
+
+
+def test_a_retry_that_gives_other_weights_leaves_one_run_with_those(study, run_steps, monkeypatch):
+    """As on a GPU, when the first pod is lost between logging its model and handing it on."""
+    Path("study.yaml").write_text(STUDY.replace("augmented: true", "ngrams: 3"))
+    fit = Svm._fit
+    with monkeypatch.context() as patch:
+        patch.setattr(Svm, "_fit", lambda self, train, *rest: fit(self, train[5:], *rest))
+        run_steps(f"train/{SVM}")
+    run_steps(f"train/{SVM}", f"evaluate/{SVM}")
+    (run,) = (run for run in runs() if run.data.params.get("ngrams") == "3")
+    saved, texts = crisisflow.load(f"out/train/{SVM}/model"), ["the bridge is under water"]
+    logged = mlflow.pyfunc.load_model(run.data.tags["model_uri"])
+    assert logged.predict(texts).equals(saved.table(saved.predict_targets(texts)))
+    assert "test.label.accuracy" in run.data.metrics
+
+
+def test_a_store_that_fails_during_training_does_not_lose_the_model(study, run_steps, monkeypatch):
+    def gone(*_, **__):
+        raise ConnectionError("gone")
+
+    Path("study.yaml").write_text(STUDY.replace("augmented: true", "ngrams: 3"))
+    with monkeypatch.context() as patch:
+        patch.setattr(mlflow, "log_artifact", gone)
+        run_steps(f"train/{SVM}")
+    assert crisisflow.load(f"out/train/{SVM}/model").settings.ngrams == 3
+    run_steps(f"evaluate/{SVM}")
+    (run,) = (run for run in runs() if run.data.params.get("ngrams") == "3")
+    assert (run.info.status, "model_uri" in run.data.tags) == ("FINISHED", True)
 
 
 def test_a_new_store_gets_the_cached_training_too(study, run_steps, monkeypatch):

@@ -2,21 +2,23 @@
 
 from inspect import getdoc
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option, Typer, echo
 
-from crisisflow.cli import checks
+from crisisflow.cli import checks, kubeflow
 from crisisflow.cli.options import (
+    Experiment,
     File,
     LabelColumns,
     LabelSeparator,
     NewFolder,
     TextColumn,
+    nested,
     target_settings,
 )
 from crisisflow.console import say
-from crisisflow.errors import InputError, require
+from crisisflow.errors import require
 
 app = Typer(
     help="Train, compare and ship classifiers for disaster-related posts.",
@@ -56,7 +58,7 @@ def train(
     from crisisflow.models.registry import new_model
     from crisisflow.stages.train_file import train_file
 
-    untrained = new_model(model, _nested(set_ or []))
+    untrained = new_model(model, nested(set_))
     targets = target_settings(label_column, label_separator, positive)
     data = DataSettings.parse(
         {"source": str(file), "columns": {"text": text_column}, "targets": targets}
@@ -64,28 +66,10 @@ def train(
     train_file(data, untrained, seed, out)
 
 
-def _nested(assignments: list[str]) -> dict[str, Any]:
-    from crisisflow.settings import parse_yaml
-
-    settings: dict[str, Any] = {}
-    for assignment in assignments:
-        key, equals, value = assignment.partition("=")
-        *parents, last = key.strip().split(".")
-        level = settings
-        for parent in parents:
-            level = level.setdefault(parent, {})
-            if not isinstance(level, dict):
-                raise InputError(f"--set gives {parent} both a value and settings. Drop one.")
-        if not equals:
-            raise InputError(f"Expected --set KEY=VALUE, found {assignment!r}.")
-        level[last] = parse_yaml(value)
-    return settings
-
-
 @app.command()
 def predict(
     file: File,
-    model: Annotated[Path, Option(help="A saved model's folder.")],
+    model: Annotated[str, Option(help="A saved model's folder, or models:/NAME@champion.")],
     out: Annotated[Path, Option(help="A .csv, .tsv, .jsonl, .parquet or .xlsx file to write.")],
     text_column: TextColumn = "text",
 ) -> None:
@@ -110,12 +94,31 @@ def init(folder: Annotated[Path, Argument(help="Where to put it.")]) -> None:
 
 @app.command()
 def run(
-    experiment: Annotated[str | None, Argument(help="A name in experiments/.")] = None,
+    experiment: Experiment = None,
 ) -> None:
     """Run `dvc repro` for params.yaml, or for an experiment."""
     from crisisflow.study.project import reproduce
 
     reproduce(experiment)
+
+
+app.command("compile")(kubeflow.compile_)
+app.command()(kubeflow.submit)
+
+
+@app.command()
+def rollback(
+    name: Annotated[str, Argument(help="A registered model.")],
+    to: Annotated[
+        int | None, Option(min=1, help="A version.", show_default="the one before")
+    ] = None,
+) -> None:
+    """Make the champion before this one the champion again."""
+    require("mlflow", "pipeline")
+    from crisisflow.tracking.registry import roll_back
+
+    was, now = roll_back(name, to)
+    say(f"models:/{name}@champion is now version {now.number}. It was version {was.number}.")
 
 
 @app.command(rich_help_panel="Used by the pipeline")

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from crisisflow.errors import InputError
+
 File = Annotated[Path, Argument(help="A CSV, TSV, JSON Lines, Parquet or Excel file.")]
 TextColumn = Annotated[str, Option(help="The column that holds the posts.")]
 LabelColumns = Annotated[
@@ -13,6 +15,7 @@ LabelColumns = Annotated[
 LabelSeparator = Annotated[
     str | None, Option(help="Between the labels in a cell, where a post can have several.")
 ]
+Experiment = Annotated[str | None, Argument(help="A name in experiments/.")]
 AsJson = Annotated[bool, Option("--json", help="Print every number, as JSON.")]
 NewFolder = Annotated[Path, Option(help="The folder to write.")]
 
@@ -23,3 +26,21 @@ def target_settings(
     names = dict.fromkeys(columns or ["label"])
     first, *rest = ({"name": name, "separator": separator} for name in names)
     return [first | {"positive": positive}, *rest]
+
+
+def nested(assignments: list[str] | None) -> dict[str, Any]:
+    from crisisflow.settings import parse_yaml
+
+    settings: dict[str, Any] = {}
+    for assignment in assignments or []:
+        key, equals, value = assignment.partition("=")
+        *parents, last = key.strip().split(".")
+        level = settings
+        for parent in parents:
+            level = level.setdefault(parent, {})
+            if not isinstance(level, dict):
+                raise InputError(f"--set gives {parent} both a value and settings. Drop one.")
+        if not equals:
+            raise InputError(f"Expected --set KEY=VALUE, found {assignment!r}.")
+        level[last] = parse_yaml(value)
+    return settings

@@ -25,6 +25,11 @@ class DataSettings(Settings):
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
+        if "://" in self.source:
+            raise ValueError(
+                "`source` is a path in the study's folder, not an address. Bring the file there "
+                "with `dvc import-url`, or give `crisisflow submit` its folder as --data."
+            )
         if self.source not in CORPORA and not Path(self.source).suffix:
             raise ValueError(f"{unknown('source', self.source, CORPORA)} Or give a file's path.")
         if self.source in CORPORA and self.columns != Columns():

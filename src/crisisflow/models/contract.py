@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ import pandas as pd
 from crisisflow.console import say
 from crisisflow.data.posts import Flags, Posts, Probabilities, Target
 from crisisflow.data.table import LONGEST_POST
+from crisisflow.devices import CPU
 from crisisflow.errors import InputError, unknown
 from crisisflow.models.calibration import Calibration
 from crisisflow.models.decisions import DecisionSettings, fit_decisions
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 OnEpoch = Callable[[int, Mapping[str, float]], None]
 """Called with the epoch's number, from 1, and its losses and scores."""
 WordWeights = list[tuple[str, float]]
+Work = Literal["prepare", "fit"]
 
 _POSTS_AT_ONCE = 20_000
 
@@ -63,6 +65,14 @@ class Model(ABC, Generic[S]):
     def search_space(cls, trial: BaseTrial) -> dict[str, Any]:
         """Settings for one Optuna trial."""
 
+    def wants_gpu(self, work: Work) -> bool:
+        """Whether this work is worth a GPU node. It must import no framework."""
+        return False
+
+    def device(self, work: Work) -> str:
+        """Where this work would run in this process: `cpu`, or a GPU's name."""
+        return CPU
+
     def prepare(self, train: Posts, validation: Posts, out: Path) -> dict[str, Any]:
         """Write to `out` the costly work that seeds and trials share; return facts about it."""
         return self._prepare(_masked(train.originals()), _masked(validation), out)
@@ -78,7 +88,7 @@ class Model(ABC, Generic[S]):
         train = _masked(train if self.settings.augmented else train.originals())
         self.targets, self.calibration, self.thresholds = train.targets, {}, {}
         self.training = {"seed": seed, "rows": len(train), "data_hash": train.content_hash()}
-        self.training["leaky"] = train.leaky
+        self.training |= {"leaky": train.leaky, "device": self.device("fit")}
         self.settings.thresholded(self.targets)  # To fail before the work, not after it.
         self._fit(train, _masked(validation), prepared, seed, on_epoch)
         raw = self.predict_targets(validation.texts)

@@ -82,6 +82,10 @@ class Manifest(BaseModel):
         return manifest
 
 
+def weights_hash(folder: Path) -> str:
+    return value_hash(read_json(folder / MANIFEST)["files"])
+
+
 def _damaged(folder: Path, cause: str) -> InputError:
     return InputError(f"The model in {folder} is damaged: {cause}. Copy or train it again.")
 

@@ -18,3 +18,8 @@ def metric_name(key: str) -> str:
     if average in ("macro", "weighted", "micro"):
         return f"{average} {metric_name(rest)}"
     return _NAMES.get(key, key.replace("_", " "))
+
+
+def headline_scores(scores: dict[str, float]) -> dict[str, float]:
+    """Of every target, where there are several."""
+    return {key: value for key, value in scores.items() if key.split(".")[-1] in HEADLINE}

@@ -9,9 +9,11 @@ from crisisflow.errors import InputError, unknown
 from crisisflow.files import new_folder, read_json
 
 _DATA = ("text", "data")
-_MODELS = (*_DATA, "models")
+_MODELS = (*_DATA, "models", "stages/model_step.py")
 _METRICS = tuple(f"evaluation/{name}.py" for name in ("answers", "metrics", "ranking", "rates"))
 _FITTING = (*_MODELS, *_METRICS, "stages/scoring.py", "stages/fitting.py")
+_EXAMPLES = ("stages/examples.py", "report/settings.py")
+_PROMOTION = ("stages/promotion.py", "stages/scoring.py", "report/model_card.py")
 _ANSWERS = "stages/kept_answers.py"
 
 STAGES = {
@@ -22,9 +24,10 @@ STAGES = {
     "embed": _MODELS,
     "tune": (*_FITTING, "tuning"),
     "train": _FITTING,
-    "evaluate": (*_FITTING, "evaluation/curves.py", "stages/examples.py", _ANSWERS),
+    "evaluate": (*_FITTING, "evaluation/curves.py", *_EXAMPLES, _ANSWERS),
     "robustness": (*_DATA, "evaluation", _ANSWERS),
-    "report": (*_DATA, "report", _ANSWERS),
+    "report": (*_DATA, "report", "evaluation/comparison.py", _ANSWERS),
+    "register": (*_MODELS, "evaluation", *_PROMOTION),
 }
 """Each stage, and the code beside its own file that its output depends on."""
 

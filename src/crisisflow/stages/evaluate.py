@@ -22,7 +22,8 @@ from crisisflow.stages.fitting import headline
 from crisisflow.stages.kept_answers import SHAREABLE, write_answers
 from crisisflow.stages.scoring import answers_of, flat_scores
 from crisisflow.stages.train import ensure_logged
-from crisisflow.tracking.runs import finished_run
+from crisisflow.text.fingerprints import TESTED, write_fingerprints
+from crisisflow.tracking.runs import FINGERPRINTS, finished_run
 
 _WARM_UP = 8  # Posts. A network is traced on its first call, which is no part of its speed.
 
@@ -60,12 +61,16 @@ def run(settings: EvaluateSettings, split: Path, trained: Path, out: Path) -> No
         write_json(out / "scores.json", result)
         table_writer(out / "predictions.csv")(_predictions(model, test, by_target))
         write_answers(out, test, answers)
+        write_fingerprints(out / TESTED, test.texts)
         write_json(out / "examples.json", [examples(model, test, a) for a in answers.values()])
 
         classes = flat_scores(model, scores, "classes")
         timing = {"seconds.test": seconds, "posts_per_second": len(test) / seconds}
         tracked.metrics({"test": summary, "test_class": classes, **timing})
-        tracked.results([out / name for name in SHAREABLE], test_hash)
+        for name in SHAREABLE:
+            tracked.file(out / name, "test")
+        tracked.file(out / TESTED, FINGERPRINTS)
+        tracked.tested(test_hash)
     say(f"On {len(test):,} test posts: {headline(summary)}")
 
 

@@ -8,13 +8,11 @@ from crisisflow.console import say
 from crisisflow.data.posts import Posts
 from crisisflow.evaluation.metrics import score
 from crisisflow.models.contract import Model, OnEpoch
-from crisisflow.settings import Settings
+from crisisflow.stages.model_step import ModelStep
 from crisisflow.stages.scoring import answers_of, flat_scores
 
 
-class FittingStep(Settings):
-    model: str
-    settings: dict[str, Any]
+class FittingStep(ModelStep):
     study: str
     run_name: str
     params: dict[str, Any]

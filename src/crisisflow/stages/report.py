@@ -10,7 +10,7 @@ from crisisflow.report.blocks import Plot, walk
 from crisisflow.report.contents import contents
 from crisisflow.report.fold import Fold, Variant
 from crisisflow.report.formats import markdown, plain_text, write_sheets
-from crisisflow.report.names import HEADLINE
+from crisisflow.report.names import headline_scores
 from crisisflow.report.page import page
 from crisisflow.report.scope import Scope
 from crisisflow.report.settings import ReportSettings
@@ -30,12 +30,10 @@ def run(
     step: ReportStep, audited: Path, tuned: Path, evaluated: Path, robustness: Path, out: Path
 ) -> None:
     results = read_json(robustness / "results.json")
-    folds = {}
+    folds, speeds = {}, posts_per_second(step.study)
     for name, runs in step.runs.items():
         variants = {
-            variant: _variant(
-                step.study, tuned / f"{name}-{variant}", [evaluated / s for s in seeds]
-            )
+            variant: _variant(tuned / f"{name}-{variant}", [evaluated / s for s in seeds], speeds)
             for variant, seeds in runs.items()
         }
         leaky = next(iter(variants.values())).runs[0]["leaky"]
@@ -60,9 +58,9 @@ def run(
     say(plain_text(blocks[:1]))
 
 
-def _variant(study: str, tuned: Path, seeds: list[Path]) -> Variant:
+def _variant(tuned: Path, seeds: list[Path], by_key: dict[str, float]) -> Variant:
     runs = [read_json(seed / "scores.json") for seed in seeds]
-    speeds = posts_per_second(study, (run["key"] for run in runs))
+    speeds = [by_key[run["key"]] for run in runs if run["key"] in by_key]
     return Variant(
         runs, read_json(seeds[0] / "examples.json"), read_json(tuned / "trials.json"), speeds
     )
@@ -83,6 +81,5 @@ def _keep_run(evaluated: Path, out: Path) -> None:
     (kept := out / "runs" / evaluated.name).mkdir(parents=True)
     for name in SHAREABLE:
         shutil.copyfile(evaluated / name, kept / name)
-    summary = read_json(kept / "scores.json")["summary"].items()
-    shown = {key: value for key, value in summary if key.split(".")[-1] in HEADLINE}
+    shown = headline_scores(read_json(kept / "scores.json")["summary"])
     write_json(out / "metrics" / f"{evaluated.name}.json", shown)

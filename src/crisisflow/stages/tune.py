@@ -9,7 +9,6 @@ from crisisflow.errors import InputError
 from crisisflow.evaluation.metrics import MainMetric
 from crisisflow.files import folder_hashes, value_hash, write_json
 from crisisflow.models.contract import OnEpoch
-from crisisflow.models.registry import new_model
 from crisisflow.stages.fitting import FittingStep, data_hashes, fit_and_validate
 from crisisflow.tuning.settings import TuneSettings
 
@@ -38,16 +37,18 @@ def _search(step: TuneStep, augmented: Path, prepared: Path) -> list[dict[str, A
     from crisisflow.tracking.searches import search_run
     from crisisflow.tuning.search import Search
     from crisisflow.tuning.space import Space
+    from crisisflow.tuning.store import workers_lock
 
-    space = Space(new_model(step.model, step.settings), step.fixed)
+    space = Space(step.new_model(), step.fixed)
     if not (ranges := space.ranges()):
         say("Nothing to search: the variant sets everything in its model's search space.")
         return []
+    device = step.device("fit")
     train, validation = read_learning_parts(augmented)
 
     def objective(changes: dict[str, Any], on_epoch: OnEpoch) -> float:
         say("Trying " + ", ".join(f"{name} {brief(value)}" for name, value in changes.items()))
-        model = new_model(step.model, step.settings | changes)
+        model = step.new_model(changes)
         fit_and_validate(model, train, validation, prepared, step.tune.seed, on_epoch)
         names = [model.column_prefix(target) + step.metric for target in model.targets]
         scores = [model.training["validation"].get(name) for name in names]
@@ -61,8 +62,10 @@ def _search(step: TuneStep, augmented: Path, prepared: Path) -> list[dict[str, A
     key = value_hash([question, ranges, hashes, folder_hashes(prepared)])
     params = step.run_params() | {"metric": step.metric, "tune": question["tune"]}
     params = {name: value for name, value in params.items() if name not in ranges}
-    record = RunRecord(key, step.study, step.run_name, params, step.tags | hashes)
-    with search_run(record) as tracked:
+    record = RunRecord(
+        key, step.study, step.run_name, params, step.tags | hashes | {"device": device}
+    )
+    with search_run(record, workers_lock) as tracked:
         name = f"{step.study}/{step.tags['fold']}/{step.tags['variant']}/{key[:16]}"
         trials = Search(space, step.tune, objective, tracked.trial).run(name)
         tracked.catch_up(trials)

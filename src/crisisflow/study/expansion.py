@@ -1,19 +1,17 @@
 """The one expansion of a study into steps: folds x variants x seeds."""
 
-import inspect
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from crisisflow.errors import InputError
-from crisisflow.models.contract import Model
 from crisisflow.settings import Settings
-from crisisflow.study.fingerprint import code_files, fingerprint
-from crisisflow.study.folds import Fold, unfold
+from crisisflow.study.fingerprint import code_files, fingerprint, model_code
+from crisisflow.study.folds import Fold, Opened, unfold
 from crisisflow.study.settings import Study
-from crisisflow.tracking.store import store_key
 
 
 @dataclass(frozen=True)
@@ -25,8 +23,18 @@ class Step:
     settings: dict[str, Any]
     inputs: list[str] = field(default_factory=list)
     """The steps, by name, whose outputs it reads."""
-    files: list[Path] = field(default_factory=list)
-    """What it reads from outside the pipeline."""
+    reads: list[Settings] = field(default_factory=list)
+    """The settings that name what it reads from outside the pipeline."""
+    own_code: list[Path] = field(default_factory=list)
+    """What it runs beside crisisflow's code."""
+    wants_gpu: bool = False
+    searches: bool = False
+    """Whether several workers can share it."""
+
+    @property
+    def files(self) -> list[Path]:
+        """What it reads and runs from outside. A named corpus is downloaded for this."""
+        return [*(path for settings in self.reads for path in settings.files()), *self.own_code]
 
     @property
     def name(self) -> str:
@@ -40,15 +48,15 @@ class Step:
         return list(dict.fromkeys(name.partition("/")[0] for name in self.inputs))
 
 
-def expand(study: Study) -> list[Step]:
-    """Every step, after those that it reads."""
+def expand(study: Study, store: str = "", opened: Opened = nullcontext) -> list[Step]:
+    """Every step, after those that it reads. `store` tells one MLflow store from another."""
     file = study.file
-    steps = [Step("ingest", "", _plain(file.data), [], file.data.files())]
+    steps = [Step("ingest", "", _plain(file.data), [], [file.data])]
     # Once for all folds: pinning asks the hub which commit an encoder is at.
     pinned = {name: _plain(each.model.settings.pinned()) for name, each in study.variants.items()}
-    folds, held_out = unfold(study.folds, file.data)
+    folds, held_out = unfold(study.folds, file.data, opened)
     for name, fold in folds:
-        steps += _fold_steps(study, name, fold, pinned)
+        steps += _fold_steps(study, name, fold, pinned, store)
 
     def every(*stages: str) -> list[str]:
         return [step.name for stage in stages for step in steps if step.stage == stage]
@@ -60,8 +68,11 @@ def expand(study: Study) -> list[Step]:
     statistics = file.model_dump(mode="json", include={"metric", "ablations", "bootstrap"})
     statistics |= {"runs": runs, "held_out": held_out}
     steps.append(Step("robustness", "", statistics, every("evaluate")))
-    report = {"study": file.name, "runs": runs, "store": store_key(), **_plain(file.report)}
+    report = {"study": file.name, "runs": runs, "store": store, **_plain(file.report)}
     steps.append(Step("report", "", report, every("audit", "tune", "evaluate", "robustness")))
+    registration = _registration(study, dict(folds), runs) | {"store": store}
+    promotion: list[Settings] = [study.promotion] if study.promotion else []
+    steps.append(Step("register", "", registration, every("evaluate", "robustness"), promotion))
 
     name, count = Counter(step.name.lower() for step in steps).most_common(1)[0]
     if count > 1:
@@ -69,15 +80,29 @@ def expand(study: Study) -> list[Step]:
     return steps
 
 
+def _registration(study: Study, folds: dict[str, Fold], runs: dict[str, Any]) -> dict[str, Any]:
+    file = study.file
+    fold = file.registry.chosen_fold(folds)
+    return file.model_dump(mode="json", include={"metric", "bootstrap"}) | {
+        "study": file.name,
+        "name": file.registry.model_name(file.data),
+        "fold": fold,
+        "runs": runs[fold] if fold else {},
+        "promotion": _plain(study.promotion) if study.promotion else None,
+        "similarity": (folds[fold].split if fold else file.split).similarity,
+    }
+
+
 def _fold_steps(
-    study: Study, name: str, fold: Fold, pinned: dict[str, dict[str, Any]]
+    study: Study, name: str, fold: Fold, pinned: dict[str, dict[str, Any]], store: str
 ) -> Iterator[Step]:
-    file, edits, edit_files = study.file, _plain(fold.augment), fold.augment.files()
+    file, edits = study.file, _plain(fold.augment)
     split = Step("split", name, _plain(fold.split), ["ingest"])
     if fold.augment_first:
-        split = replace(split, settings=split.settings | {"augment_first": edits}, files=edit_files)
+        early = split.settings | {"augment_first": edits}
+        split = replace(split, settings=early, reads=[fold.augment])
         edits = edits | {"factor": 1}
-    augment = Step("augment", name, edits, [split.name], edit_files)
+    augment = Step("augment", name, edits, [split.name], [fold.augment])
     audit = Step("audit", name, {"similarity": fold.split.similarity}, [split.name])
     yield from (split, audit, augment)
     earlier = {"data": _plain(file.data), "split": split.settings, "augment": edits}
@@ -90,12 +115,14 @@ def _fold_steps(
             key,
             {"model": model.name, "settings": shared},
             [augment.name],
-            [*model.settings.files(), *_own_code(model)],
+            [model.settings],
+            model_code(type(model)),
+            model.wants_gpu("prepare"),
         )
         tags = {
             "fold": name,
             "variant": variant_name,
-            "code": fingerprint([*code_files("train"), *_own_code(model)]),
+            "code": fingerprint([*code_files("train"), *model_code(type(model))]),
             "about": file.data.about,
             "leaky": str(fold.augment_first).lower(),
         }
@@ -103,20 +130,17 @@ def _fold_steps(
         title = variant_name if name == "main" else f"{name} · {variant_name}"
         search = {"tune": _plain(variant.tune), "fixed": variant.fixed, "metric": file.metric}
         search |= {"run_name": f"{title} · search", "tags": tags | {"kind": "search"}}
-        tune = Step("tune", key, fitting | search, [augment.name, embed.name])
+        gpu, inputs = model.wants_gpu("fit"), [augment.name, embed.name]
+        tune = Step("tune", key, fitting | search, inputs, searches=variant.tune.wanted)
+        tune = replace(tune, wants_gpu=gpu and tune.searches)
         yield from (embed, tune)
         for seed in file.seeds:
             run = {"run_name": f"{title} · seed {seed}", "tags": tags | {"kind": "training"}}
-            inputs = [augment.name, embed.name, tune.name]
-            train = Step("train", f"{key}-{seed}", fitting | run | {"seed": seed}, inputs)
+            training = fitting | run | {"seed": seed}
+            train = Step("train", f"{key}-{seed}", training, [*inputs, tune.name], wants_gpu=gpu)
             yield train
-            yield Step("evaluate", train.key, {"store": store_key()}, [split.name, train.name])
+            yield Step("evaluate", train.key, {"store": store}, [split.name, train.name])
 
 
 def _plain(settings: Settings) -> dict[str, Any]:
     return settings.model_dump(mode="json")
-
-
-def _own_code(model: Model[Any]) -> list[Path]:
-    """The file that defines a model, which may lie in another package."""
-    return [Path(inspect.getfile(type(model)))]

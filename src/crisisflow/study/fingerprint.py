@@ -1,5 +1,6 @@
 """A hash of the code that a stage runs, wherever the package is installed."""
 
+import inspect
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import crisisflow
 from crisisflow.errors import InputError
 from crisisflow.files import file_hash, files_under, value_hash
+from crisisflow.models.registry import model_type
 from crisisflow.stages import STAGES
 
 PACKAGE = Path(crisisflow.__file__).parent
@@ -16,6 +18,17 @@ PACKAGE = Path(crisisflow.__file__).parent
 def code_files(stage: str) -> list[Path]:
     places = [PACKAGE / part for part in (f"stages/{stage}.py", *STAGES[stage])]
     return [path for place in places for path in source_files(place)]
+
+
+def model_code(model: type) -> list[Path]:
+    """The file that defines a model, which may lie in another package."""
+    return [Path(inspect.getfile(model))]
+
+
+def study_code(models: Iterable[str]) -> str:
+    """Of all that a study of these models runs."""
+    own = [path for name in models for path in model_code(model_type(name))]
+    return fingerprint([*(path for stage in STAGES for path in code_files(stage)), *own])
 
 
 def source_files(place: Path) -> list[Path]:

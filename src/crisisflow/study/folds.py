@@ -1,6 +1,8 @@
 """A study's folds: ways to split, of which one may stand for a fold for each event."""
 
 import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +14,9 @@ from crisisflow.settings import Settings
 
 MOST_EVENTS = 100
 _LEAKAGE_STUDY, _LEAKY = "leakage", "leaky"
+
+Opened = Callable[[], AbstractContextManager[Any]]
+"""Within which the study's data can be read."""
 
 
 class FoldChanges(Settings):
@@ -53,10 +58,13 @@ def read_fold(
 
 
 def unfold(
-    folds: dict[str, Fold], data: DataSettings
+    folds: dict[str, Fold], data: DataSettings, opened: Opened
 ) -> tuple[list[tuple[str, Fold]], dict[str, dict[str, str]]]:
     """Every single fold, and for those with `each_event`, the name that each event's got."""
-    events = _events(data) if any(fold.each_event for fold in folds.values()) else {}
+    events = {}
+    if any(fold.each_event for fold in folds.values()):
+        with opened():
+            events = _events(data)
     single, held_out = [], {}
     for name, fold in folds.items():
         if not fold.each_event:

@@ -8,6 +8,7 @@ from crisisflow.files import new_folder, write_json
 from crisisflow.study.expansion import Step, expand
 from crisisflow.study.fingerprint import PACKAGE, code_files, fingerprint, source_files
 from crisisflow.study.settings import Study
+from crisisflow.tracking.store import check_reachable, store_key
 
 _WATCHED = "watched"
 
@@ -15,16 +16,18 @@ _WATCHED = "watched"
 def write_plan(study: Study, out: Path) -> list[Step]:
     if out.exists() and not (out / _WATCHED).is_dir():
         raise InputError(f"{out} exists and is not a plan. Choose a new folder.")
-    steps = expand(study)
+    check_reachable()
+    steps = expand(study, store_key())
     with new_folder(out, replace=True) as draft:
+        files = source_files(PACKAGE)
         for step in steps:
-            content = fingerprint([*code_files(step.stage), *step.files])
+            files += (own := step.files)
+            content = fingerprint([*code_files(step.stage), *own])
             write_json(draft / f"{step.name}.json", {"settings": step.settings, "content": content})
 
         # dvc.yaml cannot list files whose places depend on settings or on the install. DVC hashes
         # through these links, so a change behind one makes it plan again.
         (draft / _WATCHED).mkdir()
-        files = [*source_files(PACKAGE), *(path for step in steps for path in step.files)]
         for number, path in enumerate(dict.fromkeys(files)):
             (draft / _WATCHED / f"{number}-{path.name}").symlink_to(_seen_from(out, path))
     return steps

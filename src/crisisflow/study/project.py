@@ -13,7 +13,7 @@ from crisisflow.errors import InputError, require, unknown
 from crisisflow.files import new_file, new_folder
 from crisisflow.settings import parse_yaml
 from crisisflow.study.plan import write_plan
-from crisisflow.study.settings import StudyFile, read_study
+from crisisflow.study.settings import Study, StudyFile, read_study
 
 TEMPLATE = Path(__file__).with_name("template")
 PIPELINE, SETTINGS, EXPERIMENTS = Path("dvc.yaml"), Path("params.yaml"), Path("experiments")
@@ -45,27 +45,31 @@ def init_project(folder: Path) -> None:
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True, capture_output=True)
 
 
+def chosen_study(experiment: str | None) -> Study:
+    """That of params.yaml, or an experiment."""
+    if experiment is None:
+        return read_study(SETTINGS)
+    known = sorted(path.stem for path in EXPERIMENTS.glob("*.yaml"))
+    if experiment not in known:
+        raise unknown("experiment", experiment, known)
+    study = read_study(EXPERIMENTS / f"{experiment}.yaml")
+    if study.file.name != experiment or experiment in _TAKEN_NAMES:
+        raise InputError(
+            f"An experiment takes its file's name, which cannot be {', '.join(_TAKEN_NAMES)}. "
+            f"Rename {EXPERIMENTS / experiment}.yaml, and set no `name` in it."
+        )
+    return study
+
+
 def plan_study(experiment: str | None) -> Path:
     """Check the settings, bring the plan up to date, and return the pipeline's file."""
-    if experiment is None:
-        study, pipeline = read_study(SETTINGS), PIPELINE
-        written = parse_yaml(SETTINGS)
-        if absent := [axis for axis in _AXES if axis not in written]:
-            raise InputError(
-                f"{SETTINGS} has no `{absent[0]}`, which {PIPELINE} reads. For one of each, write "
-                "`folds: {main: {}}` and `seeds: [42]`."
-            )
-    else:
-        known = sorted(path.stem for path in EXPERIMENTS.glob("*.yaml"))
-        if experiment not in known:
-            raise unknown("experiment", experiment, known)
-        study = read_study(EXPERIMENTS / f"{experiment}.yaml")
-        if study.file.name != experiment or experiment in _TAKEN_NAMES:
-            raise InputError(
-                f"An experiment takes its file's name, which cannot be {', '.join(_TAKEN_NAMES)}. "
-                f"Rename {EXPERIMENTS / experiment}.yaml, and set no `name` in it."
-            )
-        pipeline = Path("studies", experiment, PIPELINE)
+    study = chosen_study(experiment)
+    pipeline = Path("studies", experiment, PIPELINE) if experiment else PIPELINE
+    if not experiment and (absent := [axis for axis in _AXES if axis not in parse_yaml(SETTINGS)]):
+        raise InputError(
+            f"{SETTINGS} has no `{absent[0]}`, which {PIPELINE} reads. For one of each, write "
+            "`folds: {main: {}}` and `seeds: [42]`."
+        )
     # DVC cannot see the environment, so a new CRISISFLOW_DATA or MLflow store is noticed here.
     steps = write_plan(study, pipeline.parent / "outputs" / "plan")
     if experiment:

@@ -17,6 +17,7 @@ from crisisflow.models.registry import new_model
 from crisisflow.report.settings import ReportSettings
 from crisisflow.settings import Settings, parse_yaml
 from crisisflow.study.folds import Fold, FoldChanges, read_fold
+from crisisflow.study.registration import RegistrySettings
 from crisisflow.tuning.settings import TuneSettings
 
 LARGEST_SEED = 2**32 - 1
@@ -43,6 +44,7 @@ class StudyFile(Settings):
     tune: TuneSettings = TuneSettings()
     bootstrap: BootstrapSettings = BootstrapSettings()
     report: ReportSettings = ReportSettings()
+    registry: RegistrySettings = RegistrySettings()
     folds: dict[Name, FoldChanges] = Field({"main": FoldChanges()}, min_length=1)
     variants: dict[Name, Changes] = Field(min_length=1)
     ablations: dict[Name, list[Name]] = {}
@@ -71,6 +73,7 @@ class Study:
     file: StudyFile
     folds: dict[str, Fold]
     variants: dict[str, Variant]
+    promotion: DataSettings | None
 
 
 def read_study(path: Path) -> Study:
@@ -90,9 +93,10 @@ def read_study(path: Path) -> Study:
                 "this file to experiments/NAME.yaml, without `name`, and `crisisflow run NAME`."
             )
         variants = {name: _variant(file, name) for name in file.variants}
+        promotion = file.registry.promotion_data(file.data)
     except InputError as error:
         raise InputError(f"In {path}, {error}") from None
-    return Study(file, folds, variants)
+    return Study(file, folds, variants, promotion)
 
 
 def _variant(file: StudyFile, name: str) -> Variant:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from crisisflow.console import progress
+from crisisflow.devices import CPU, torch_device
 from crisisflow.errors import InputError, require
 from crisisflow.files import new_file
 from crisisflow.text.cleaning import tokenize
@@ -37,9 +38,10 @@ def distil(encoder: str, revision: str | None, width: int) -> WordTable:
     from sklearn.decomposition import PCA
     from transformers import AutoModel, AutoTokenizer
 
+    place = "cpu" if torch_device() == CPU else "cuda"
     try:
         tokenizer = AutoTokenizer.from_pretrained(encoder, revision=revision)
-        network = AutoModel.from_pretrained(encoder, revision=revision).eval()
+        network = AutoModel.from_pretrained(encoder, revision=revision).to(place).eval()
     except (OSError, ValueError) as error:
         raise _unavailable(encoder, error) from None
     if width > network.config.hidden_size:
@@ -50,12 +52,12 @@ def distil(encoder: str, revision: str | None, width: int) -> WordTable:
 
     entries = _entries(tokenizer)
     start, *_, end = tokenizer("a")["input_ids"]
-    inputs = torch.tensor([[start, index, end] for index in entries.values()])
+    inputs = torch.tensor([[start, index, end] for index in entries.values()], device=place)
     with torch.inference_mode():
         batches = progress(inputs.split(_ENTRIES_AT_ONCE), "Distilling")
         states = torch.cat([network(batch).last_hidden_state.mean(dim=1) for batch in batches])
         views = [network.get_input_embeddings()(inputs[:, 1]).double(), states.double()]
-        vectors = torch.hstack([view / view.std(dim=0).mean() for view in views]).numpy()
+        vectors = torch.hstack([view / view.std(dim=0).mean() for view in views]).cpu().numpy()
 
     # Fitted on common words, or the components would go to telling names and fragments apart.
     # Vocabularies are roughly in order of frequency.

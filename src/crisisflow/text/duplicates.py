@@ -5,7 +5,7 @@ the other. Chains of twins are a group.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -30,11 +30,16 @@ def comparable(raw: str) -> str:
 
 def duplicate_groups(cleaned: Sequence[str], similarity: float) -> Indices:
     """A group number for each cleaned post, counted from 0 in order of first appearance."""
-    word_ids: dict[str, int] = {}
+    return groups_of(map(readings, cleaned), similarity)
+
+
+def groups_of(posts: Iterable[Iterable[Sequence[Hashable]]], similarity: float) -> Indices:
+    """From each post's `readings`, in which anything may stand for a word."""
+    word_ids: dict[Hashable, int] = {}
     wordings: dict[Wording, int] = {}
     links = []
-    for post, text in enumerate(cleaned):
-        for words in _readings(text):
+    for post, read in enumerate(posts):
+        for words in read:
             ids = tuple(word_ids.setdefault(word, len(word_ids)) for word in words)
             links.append((post, wordings.setdefault(ids, len(wordings))))
 
@@ -45,9 +50,10 @@ def duplicate_groups(cleaned: Sequence[str], similarity: float) -> Indices:
         if len(twins := pairs[overlap(sets, pairs) >= similarity]):
             groups[:] = _components(groups[twins], len(groups))[groups]
 
-    posts, read_as = np.array(links, np.int64).T
-    edges = np.column_stack([posts, groups[read_as] + len(cleaned)])
-    return _components(edges, len(cleaned) + len(groups))[: len(cleaned)]
+    readers, read_as = np.array(links, np.int64).T
+    count = readers[-1] + 1
+    edges = np.column_stack([readers, groups[read_as] + count])
+    return _components(edges, count + len(groups))[:count]
 
 
 def _components(edges: Indices, nodes: int) -> Indices:
@@ -55,7 +61,7 @@ def _components(edges: Indices, nodes: int) -> Indices:
     return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
-def _readings(text: str) -> Iterator[list[str]]:
+def readings(text: str) -> Iterator[list[str]]:
     """The post's words, and those of the post that it quotes after a comment."""
     yield _whole_words(text) or [text]
     comment, *quotes = _RETWEET.split(text)

@@ -1,12 +1,9 @@
 """One MLflow run for each piece of work, found again by the key of what went into it."""
 
 import re
-import shutil
-import subprocess
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +11,20 @@ import mlflow
 import pandas as pd
 from mlflow.entities import Param
 from mlflow.exceptions import MlflowException
-from mlflow.models import ModelSignature
 from mlflow.tracking.context.registry import resolve_tags
-from mlflow.types import ColSpec, Schema
-from sqlalchemy.exc import SQLAlchemyError
 
-from crisisflow.errors import InputError, without_credentials
-from crisisflow.files import database_lock, value_hash
+from crisisflow.console import say
+from crisisflow.files import value_hash
 from crisisflow.models.contract import Model
-from crisisflow.models.manifest import Manifest
-from crisisflow.tracking.store import tracking_uri
+from crisisflow.models.manifest import weights_hash
+from crisisflow.tracking.connection import connected, experiment_of
+from crisisflow.tracking.lineage import lineage_tags
+from crisisflow.tracking.models import log_model
+from crisisflow.tracking.store import store_error
 
-_KEY, _TEST_HASH = "crisisflow.key", "test_hash"
+KEY, _TEST_HASH, _WEIGHTS_HASH = "crisisflow.key", "test_hash", "weights_hash"
+FINGERPRINTS = "fingerprints"
+"""The folder of a run that says which posts its model has met."""
 _NOT_IN_NAMES = re.compile(r"[^\w .-]|\.{2,}")
 _LONGEST_NAME = 240
 
@@ -41,68 +40,85 @@ class RunRecord:
     tags: dict[str, str]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Run:
     id: str | None
-    """None where the store has this work already, and then nothing is logged."""
+    """None where the store has this work already, or is lost; and then nothing is logged."""
+    dispensable: bool = field(default=False, kw_only=True)
+    """Whether the work goes on if the store is lost."""
 
     def metrics(self, values: Mapping[str, Any], step: int | None = None) -> None:
         if self.id:
-            mlflow.log_metrics(_flat(values), step=step, run_id=self.id)
+            with self.logging():
+                mlflow.log_metrics(_flat(values), step=step, run_id=self.id)
 
     def epochs(self, history: Iterable[Mapping[str, float]]) -> None:
         for epoch, scores in enumerate(history, 1):
             self.metrics({"epoch": scores}, step=epoch)
 
-    def results(self, files: Iterable[Path], test_hash: str) -> None:
-        for path in files:
-            mlflow.log_artifact(str(path), "test", run_id=self.id)
+    def file(self, path: Path, folder: str) -> None:
+        if self.id:
+            with self.logging():
+                mlflow.log_artifact(str(path), folder, run_id=self.id)
+
+    def tested(self, test_hash: str) -> None:
         mlflow.MlflowClient().set_tag(self.id, _TEST_HASH, test_hash)
 
     def model(self, model: Model[Any], folder: Path) -> None:
-        if not self.id or model.leaky:  # What is never logged can never be registered.
-            return
-        versions = Manifest.read(folder).libraries
-        del versions["crisisflow"]  # No package index has it; a stranger could take the name.
-        columns = model.table(model.predict_targets([]))
-        with warnings.catch_warnings():
-            # The signature is given in full, and checking an example would load the model again.
-            warnings.filterwarnings("ignore", ".*input example was not provided")
-            logged = mlflow.pyfunc.log_model(
-                name="model",
-                python_model=str(Path(__file__).with_name("pyfunc.py")),
-                artifacts={"model": str(folder)},
-                signature=_signature(columns),
-                pip_requirements=[f"{name}=={version}" for name, version in versions.items()],
-            )
-        mlflow.set_tag("model_uri", logged.model_uri)
+        if self.id and not model.leaky:  # What is never logged can never be registered.
+            with self.logging():
+                uri = log_model(model, folder)
+                mlflow.set_tags({"model_uri": uri, _WEIGHTS_HASH: weights_hash(folder)})
 
-
-def _signature(columns: pd.DataFrame) -> ModelSignature:
-    """The input is unnamed, so that a list of strings passes as well as a one-column table."""
-    outputs = [
-        ColSpec("double" if t.kind == "f" else "string", n) for n, t in columns.dtypes.items()
-    ]
-    return ModelSignature(Schema([ColSpec("string")]), Schema(outputs))
+    @contextmanager
+    def logging(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Each kind of artifact store raises its own.
+            if not self.dispensable:
+                raise
+            say(f"{store_error(error)}\nGoing on without it. `evaluate` will log this run.")
+            self.id = None
 
 
 @contextmanager
-def unique_run(record: RunRecord) -> Iterator[Run]:
-    """A new run, which ends as failed if the block does. Finished work is not logged twice."""
+def unique_run(record: RunRecord, *, dispensable: bool = False) -> Iterator[Run]:
+    """A new run, which ends as failed if the block does. Finished work is not logged twice.
+
+    Once it has finished, it takes the place of the attempts before it, which go to MLflow's bin.
+    """
     experiment, earlier = find_runs(record)
     if finished(earlier):
         yield Run(None)
         return
-    for run in earlier:
-        if run.info.status == "RUNNING":  # Its process died unannounced.
-            mlflow.MlflowClient().set_terminated(run.info.run_id, "KILLED")
-    with mlflow.start_run(new_run(experiment, record)) as run:
-        yield Run(run.info.run_id)
+    with connected() as client:
+        for attempt in earlier:
+            if attempt.info.status == "RUNNING":  # Its process died unannounced.
+                client.set_terminated(attempt.info.run_id, "KILLED")
+        run = Run(new_run(experiment, record), dispensable=dispensable)
+        mlflow.start_run(run.id)
+        try:
+            yield run
+            if run.id:
+                with run.logging():
+                    mlflow.end_run()
+                    for attempt in earlier:
+                        _discard(attempt)
+        finally:
+            with suppress(MlflowException):
+                mlflow.end_run("FAILED")  # Nothing, if it has ended well.
+
+
+def _discard(run: Any) -> bool:
+    """One that was scored on test posts is kept, since a registered model may rest on it."""
+    if unscored := _TEST_HASH not in run.data.tags:
+        mlflow.MlflowClient().delete_run(run.info.run_id)
+    return unscored
 
 
 def new_run(experiment: str, record: RunRecord) -> str:
     client = mlflow.MlflowClient()
-    tags = resolve_tags({_KEY: record.key, **record.tags, **_git_tags()})
+    tags = resolve_tags({KEY: record.key, **record.tags, **lineage_tags()})
     run_id = client.create_run(experiment, tags=tags, run_name=record.name).info.run_id
     client.log_batch(run_id, params=[Param(k, str(v)) for k, v in _flat(record.params).items()])
     return run_id
@@ -112,19 +128,23 @@ def new_run(experiment: str, record: RunRecord) -> str:
 def finished_run(record: RunRecord) -> Iterator[Run]:
     """The run that `unique_run` finished, to add to. It is marked failed if the block fails."""
     run_id = finished(find_runs(record)[1]).info.run_id
-    try:
-        yield Run(run_id)
-    except Exception:
-        mlflow.MlflowClient().set_terminated(run_id, "FAILED")
-        raise
+    with connected() as client:
+        try:
+            yield Run(run_id)
+        except Exception:
+            client.set_terminated(run_id, "FAILED")
+            raise
 
 
-def for_test(record: RunRecord, test_hash: str) -> RunRecord:
-    """The same model on other test posts is another run, and must not overwrite the first."""
+def for_result(record: RunRecord, model: Path, test_hash: str) -> RunRecord:
+    """Other test posts make another run, and so do other weights, as a GPU gives each time."""
+    own = {_WEIGHTS_HASH: weights_hash(model), _TEST_HASH: test_hash}
     run = finished(find_runs(record)[1])
-    if run and run.data.tags.get(_TEST_HASH, test_hash) != test_hash:
-        return replace(record, key=value_hash([record.key, test_hash]))
-    return record
+    if not run or all(run.data.tags.get(tag, value) == value for tag, value in own.items()):
+        return record
+    with connected():
+        # An unscored one is of an attempt whose output was lost after it had been logged.
+        return record if _discard(run) else replace(record, key=value_hash([record.key, own]))
 
 
 def finished(runs: list[Any]) -> Any:
@@ -133,24 +153,28 @@ def finished(runs: list[Any]) -> Any:
 
 def find_runs(record: RunRecord) -> tuple[str, list[Any]]:
     """The study's experiment, and its runs with this key."""
-    uri = tracking_uri()
-    try:
-        with database_lock(uri):
-            mlflow.set_tracking_uri(uri)
-            experiment = mlflow.set_experiment(f"crisisflow-{record.study}").experiment_id
-        runs = mlflow.MlflowClient().search_runs([experiment], f"tags.`{_KEY}` = '{record.key}'")
-    except (MlflowException, SQLAlchemyError) as error:
-        message = f"Could not use the MLflow store {uri}, which MLFLOW_TRACKING_URI can change."
-        raise InputError(without_credentials(f"{message} It said: {error}")) from None
-    return experiment, list(runs)
+    experiment = experiment_of(record.study).experiment_id
+    with connected() as client:
+        return experiment, list(client.search_runs([experiment], f"tags.`{KEY}` = '{record.key}'"))
 
 
-def _git_tags() -> dict[str, str]:
-    """MLflow would name the repository that holds the `crisisflow` script, not the study's."""
-    command = ["git", "describe", "--always", "--abbrev=40", "--exclude=*", "--dirty"]
-    found = subprocess.run(command, capture_output=True, text=True) if shutil.which("git") else None
-    commit, _, dirty = (found.stdout.strip() if found else "").partition("-")
-    return {"mlflow.source.git.commit": commit, "git_dirty": str(bool(dirty)).lower()}
+def runs_where(study: str, condition: str) -> list[Any]:
+    """All of them, page after page."""
+    experiment = experiment_of(study).experiment_id
+    with connected():
+        return mlflow.search_runs([experiment], condition, output_format="list")
+
+
+def training_runs(study: str) -> dict[str, Any]:
+    """The finished ones, by key."""
+    runs = runs_where(study, "tags.kind = 'training' and attributes.status = 'FINISHED'")
+    return {run.data.tags[KEY]: run for run in runs}
+
+
+def fetch_files(run_id: str, folder: str, place: Path) -> list[Path]:
+    with connected() as client:
+        names = [file.path for file in client.list_artifacts(run_id, folder)]
+        return [Path(client.download_artifacts(run_id, name, str(place))) for name in names]
 
 
 def _flat(values: Mapping[str, Any]) -> dict[str, Any]:

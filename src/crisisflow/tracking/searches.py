@@ -1,23 +1,26 @@
 """A search as one MLflow run, which its workers share, with a nested run for each trial."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import mlflow
 
-from crisisflow.files import database_lock
-from crisisflow.tracking.runs import Run, RunRecord, find_runs, finished, new_run
-from crisisflow.tracking.store import tracking_uri
+from crisisflow.tracking.connection import connected
+from crisisflow.tracking.runs import KEY, Run, RunRecord, find_runs, finished, new_run, runs_where
 
 _PARENT = "mlflow.parentRunId"
 
+Lock = Callable[[], AbstractContextManager[Any]]
+"""Held by one of the search's workers at a time, so that no two make the same run."""
 
-@dataclass(frozen=True)
+
+@dataclass
 class SearchRun(Run):
     experiment: str
     record: RunRecord
+    lock: Lock
 
     @contextmanager
     def trial(self, number: int, params: dict[str, Any]) -> Iterator[Callable[..., None]]:
@@ -40,10 +43,15 @@ class SearchRun(Run):
 
     def catch_up(self, results: Sequence[Mapping[str, Any]]) -> None:
         """Log, without their epochs, the trials that ran while another store was in use."""
-        for result in results:
-            if not find_runs(self._trial_record(result["number"], {}))[1]:
-                with self.trial(result["number"], result["settings"]) as log:
-                    log(result, [])
+        with self.lock():
+            logged = {run.data.tags[KEY] for run in self.trials()}
+            for result in results:
+                if self._trial_record(result["number"], {}).key not in logged:
+                    with self.trial(result["number"], result["settings"]) as log:
+                        log(result, [])
+
+    def trials(self) -> list[Any]:
+        return runs_where(self.record.study, f"tags.`{_PARENT}` = '{self.id}'")
 
     def _trial_record(self, number: int, params: dict[str, Any]) -> RunRecord:
         search = self.record
@@ -57,19 +65,20 @@ class SearchRun(Run):
 
 
 @contextmanager
-def search_run(record: RunRecord) -> Iterator[SearchRun]:
+def search_run(record: RunRecord, lock: Lock) -> Iterator[SearchRun]:
     """The block must outlast every worker's trials, since those left running are then closed."""
-    with database_lock(tracking_uri()):
-        experiment, earlier = find_runs(record)
-        run_id = earlier[-1].info.run_id if earlier else new_run(experiment, record)
-    client = mlflow.MlflowClient()
-    try:
-        yield SearchRun(run_id, experiment, record)
-    except BaseException:
-        if not finished(earlier):
-            client.set_terminated(run_id, "FAILED")
-        raise
-    left = f"tags.`{_PARENT}` = '{run_id}' and attributes.status = 'RUNNING'"
-    for trial in client.search_runs([experiment], left):
-        client.set_terminated(trial.info.run_id, "KILLED")
-    client.set_terminated(run_id, "FINISHED")
+    with connected() as client:
+        with lock():
+            experiment, earlier = find_runs(record)
+            run_id = earlier[-1].info.run_id if earlier else new_run(experiment, record)
+        search = SearchRun(run_id, experiment, record, lock)
+        try:
+            yield search
+        except BaseException:
+            if not finished(earlier):
+                client.set_terminated(run_id, "FAILED")
+            raise
+        for trial in search.trials():
+            if trial.info.status == "RUNNING":
+                client.set_terminated(trial.info.run_id, "KILLED")
+        client.set_terminated(run_id, "FINISHED")

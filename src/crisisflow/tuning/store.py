@@ -1,9 +1,12 @@
 """The database in which searches live, so that they outlast a process and can be shared."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import optuna
+from sqlalchemy import NullPool, create_engine, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from crisisflow.errors import InputError, without_credentials
@@ -13,20 +16,47 @@ VARIABLE = "CRISISFLOW_OPTUNA_URL"
 LOCAL_STORE = Path("optuna.db")
 HEARTBEAT, GRACE = 2, 30
 """Seconds. A running trial that is silent for the second has lost its worker."""
+_CONNECTION = {"sqlite": {"timeout": 60}, "postgresql": {"connect_timeout": 5}}
+
+
+def _database() -> tuple[str, dict[str, int]]:
+    """Its URL, and the options of a connection to it."""
+    url = os.environ.get(VARIABLE) or f"sqlite:///{LOCAL_STORE.resolve()}"
+    return url, next((found for kind, found in _CONNECTION.items() if url.startswith(kind)), {})
+
+
+def _unusable(error: BaseException) -> InputError:
+    message = f"Could not use the Optuna database {_database()[0]}, which {VARIABLE} can change."
+    return InputError(without_credentials(f"{message} It said: {error.__cause__ or error}"))
+
+
+@contextmanager
+def workers_lock() -> Iterator[None]:
+    """Held by one worker at a time, on whichever machine. A killed one lets go of it."""
+    url, options = _database()
+    if not url.startswith("postgresql"):
+        with database_lock(url):
+            yield
+        return
+    try:
+        connection = create_engine(url, connect_args=options, poolclass=NullPool).connect()
+    except (SQLAlchemyError, ImportError) as error:
+        raise _unusable(error) from None
+    with connection:
+        connection.execute(text("select pg_advisory_xact_lock(hashtext('crisisflow'))"))
+        yield
 
 
 def open_study(name: str) -> optuna.Study:
-    url = os.environ.get(VARIABLE) or f"sqlite:///{LOCAL_STORE.resolve()}"
-    options = {"connect_args": {"timeout": 60}} if url.startswith("sqlite") else {}
-    try:
-        with database_lock(url):
+    url, options = _database()
+    engine = {"connect_args": options, "pool_pre_ping": True}
+    with workers_lock():  # Two that made the tables at once would spoil them.
+        try:
             storage = optuna.storages.RDBStorage(
-                url, options, heartbeat_interval=HEARTBEAT, grace_period=GRACE
+                url, engine, heartbeat_interval=HEARTBEAT, grace_period=GRACE
             )
             return optuna.create_study(
                 storage=storage, study_name=name, direction="maximize", load_if_exists=True
             )
-    except (SQLAlchemyError, optuna.exceptions.OptunaError, ImportError, RuntimeError) as error:
-        message = f"Could not use the Optuna database {url}, which {VARIABLE} can change."
-        cause = error.__cause__ or error
-        raise InputError(without_credentials(f"{message} It said: {cause}")) from None
+        except (SQLAlchemyError, optuna.exceptions.OptunaError, ImportError, RuntimeError) as error:
+            raise _unusable(error) from None

@@ -9,9 +9,10 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from crisisflow.data.posts import Posts, Probabilities
+from crisisflow.devices import CPU, torch_device
 from crisisflow.errors import require
 from crisisflow.files import write_arrays
-from crisisflow.models.contract import Model, OnEpoch, WordWeights
+from crisisflow.models.contract import Model, OnEpoch, WordWeights, Work
 from crisisflow.models.neural.batches import Encoded, padded
 from crisisflow.models.neural.settings import NetworkSettings
 from crisisflow.text.cleaning import tokenize
@@ -29,6 +30,20 @@ class NetworkModel(Model[S]):
     @abstractmethod
     def _features(self, vectors: Any, mask: Any) -> Any:
         """From a post's word vectors to one vector. `mask` is false, and vectors 0, at padding."""
+
+    def wants_gpu(self, work: Work) -> bool:
+        return work == "fit" or self.settings.vectors.source == "encoder"
+
+    def device(self, work: Work) -> str:
+        if not self.wants_gpu(work):
+            return CPU
+        if work == "prepare":
+            require("torch", "encoders")
+            return torch_device()
+        require("keras", "neural")
+        from crisisflow.models.neural.steps import keras_device
+
+        return keras_device()
 
     def _prepare(self, train: Posts, validation: Posts, out: Path) -> dict[str, Any]:
         parts = {"train": train, "validation": validation}

@@ -5,9 +5,18 @@ from typing import Any
 
 import keras
 
+from crisisflow.devices import CPU, tensorflow_device, torch_device
+
 Step = Callable[..., Any]
 
 _ON_TENSORFLOW = keras.backend.backend() == "tensorflow"
+
+
+def keras_device() -> str:
+    """Each back end takes the first GPU that it sees."""
+    if keras.backend.backend() == "torch":
+        return torch_device()
+    return tensorflow_device() if _ON_TENSORFLOW else CPU
 
 
 def prediction_step(network: keras.Model) -> Step:

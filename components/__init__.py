@@ -1,0 +1,1 @@
+"""Kubeflow components: typed artifacts around the stages' own functions, and no logic of theirs."""

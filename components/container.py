@@ -1,0 +1,55 @@
+"""From one of this package's functions to a Kubeflow component that calls it in our image.
+
+Kubeflow ships a Python component as source, with a fixed list of inputs. So each gets a stub with
+its function's signature, in which a `**folders` is spelt out for the study at hand.
+"""
+
+import inspect
+import runpy
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from kfp import dsl
+
+from crisisflow.process import as_command
+
+# What Kubeflow puts above a component's source in the pod.
+_PREAMBLE = "from kfp.dsl import *\nfrom typing import *\n"
+_STUB = """
+def {name}({parameters}) -> {returned}:
+    arguments = dict(locals())
+    from crisisflow.components.container import call
+    return call({module!r}, {name!r}, arguments)
+"""
+
+
+@cache
+def component(function: Callable[..., Any], image: str, *spelt_out: str) -> Any:
+    """`spelt_out` are parameters, as `name: Type`, that stand for the function's `**`."""
+    signature = inspect.signature(function)  # Its module keeps annotations as text.
+    own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
+    declared = [str(p.replace(annotation=p.empty)).partition("=") for p in own]
+    parameters = [
+        f"{p.name}: {p.annotation}{equals}{default}"
+        for p, (_, equals, default) in zip(own, declared, strict=True)
+    ]
+    stub = _STUB.format(
+        name=function.__name__,
+        module=function.__module__,
+        parameters=", ".join([*spelt_out, *parameters]),
+        returned=signature.return_annotation,
+    )
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "stub.py")).write_text(_PREAMBLE + stub, encoding="utf-8")
+        stubbed = runpy.run_path(str(path))[function.__name__]
+        stubbed.__doc__ = function.__doc__
+        return dsl.component(stubbed, base_image=image, install_kfp_package=False)
+
+
+def call(module: str, name: str, arguments: dict[str, Any]) -> Any:
+    with as_command():
+        return getattr(import_module(module), name)(**arguments)

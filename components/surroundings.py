@@ -1,0 +1,51 @@
+"""The components that are never cached, since they look at the world around a run."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from crisisflow.console import say
+from crisisflow.errors import InputError
+from crisisflow.study.fingerprint import study_code
+from crisisflow.study.origin import Origin
+
+
+def plan(study: str, models: list[str], code: str, workers: int) -> str:
+    """Check the image and the servers before any work, and name the MLflow store."""
+    from crisisflow.tracking.store import check_reachable
+
+    if study_code(models) != code:
+        raise InputError(
+            "This image holds other code than the crisisflow that compiled the pipeline. Build it "
+            "again from the same checkout, under a new tag, and name that with --image."
+        )
+    check_reachable()
+    from crisisflow.tracking.kubeflow import store_identity
+    from crisisflow.tuning.store import VARIABLE, workers_lock
+
+    if workers > 1 and not os.environ.get(VARIABLE):
+        raise InputError(
+            f"{workers} workers need one database to share, and {VARIABLE} is not set. It comes "
+            "from the Secret crisisflow in the run's namespace, which infra/connect.sh makes."
+        )
+    if workers:
+        with workers_lock():
+            say("The Optuna database answers.")
+    return store_identity(study)
+
+
+def look(places: str) -> str:
+    """Hash what lies at these places now, so that a change there reruns the steps that read it."""
+    with Origin.of_pod().brought(json.loads(places)) as brought:
+        return brought.content
+
+
+def close(study: str) -> None:
+    """End the MLflow runs whose pods were killed, however the pipeline itself has ended."""
+    from crisisflow.tracking.kubeflow import close_runs
+
+    try:
+        say(f"MLflow runs that were left running: {close_runs(study)}.")
+    except InputError as error:  # Retries would only hold back the failure that matters.
+        say(f"{error}\nA run that was left running is closed when its step next runs.")

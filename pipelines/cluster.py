@@ -1,0 +1,97 @@
+"""How a pipeline is to run on a cluster: its images, its data, its limits and its GPU pool."""
+
+import re
+from importlib.metadata import version
+from pathlib import PurePosixPath
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from crisisflow.errors import InputError, without_credentials
+from crisisflow.settings import Settings
+from crisisflow.study.origin import GIT_CREDENTIALS, Origin, in_study, is_address
+
+VERSION = r"\d+\.\d+\.\d+"
+_LOGIN = re.compile(r"^(?!ssh:)\w+://[^/]*@|^ssh://[^/:@]*:[^/]*@|://.*\?")
+_PLACEHOLDER = re.compile(r"\{\{|\$\(")
+
+
+def _harmless(text: str) -> str:
+    """A compiled pipeline is kept in git and shown to everyone who can see the run."""
+    if _LOGIN.search(text):
+        raise ValueError(
+            f"{without_credentials(text).partition('?')[0]} holds a login or a query. Keys belong "
+            f"in the Secret crisisflow, such as {GIT_CREDENTIALS}; a pipeline is no place for them."
+        )
+    if _PLACEHOLDER.search(text):
+        raise ValueError(f"Kubeflow would take part of {text!r} for a placeholder. Rename it.")
+    return text
+
+
+Address = Annotated[str, AfterValidator(_harmless)]
+Image = Annotated[str, Field(pattern=r"^[a-z0-9][\w./:@-]*$")]
+Bytes = Annotated[str, Field(pattern=r"^[1-9]\d*[MG]i$")]
+
+
+class Cluster(Settings):
+    server: str = Field("2.16.0", pattern=f"^{VERSION}$")
+    """Its version of Kubeflow Pipelines, which refuses a field that it does not know."""
+    image: Image = f"crisisflow:{version('crisisflow')}"
+    data: Address = ""
+    rev: Address = ""
+    ui: Address = ""
+    parallelism: int = Field(10, ge=1, le=1000)
+    workers: int = Field(1, ge=1, le=100)
+    retries: int = Field(2, ge=0, le=10)
+    cache: bool = True
+    cpu: str = Field("2", pattern=r"^(\d*[1-9]\d*m?|\d+\.\d*[1-9]\d*)$")
+    memory: Bytes = "4Gi"
+    gpu: bool = False
+    gpu_image: Image | None = None
+    gpu_selector: str = Field("crisisflow/pool=gpu", pattern=r"^[\w./-]+=[\w.-]+$")
+    gpu_taint: str = Field("nvidia.com/gpu", pattern=r"^[\w./-]+$")
+    shm: Bytes = "2Gi"
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if not self.at_least(2, 15):
+            raise ValueError(f"Expected Kubeflow Pipelines 2.15 or later, found {self.server}.")
+        if self.rev and not self.data:
+            raise ValueError("--rev needs the address of a git repository in --data.")
+        if self.data.rstrip("/").endswith(".git") and not self.rev:
+            raise ValueError(
+                "--data names a git repository. Give a branch, tag or commit in --rev."
+            )
+        if self.data and not (self.rev or is_address(self.data) or self.data.startswith("/")):
+            raise ValueError(
+                f"Expected an address such as s3://bucket/folder in --data, found {self.data!r}."
+            )
+        if self.workers > self.parallelism:
+            raise ValueError(f"{self.workers} workers need a --parallelism of at least as many.")
+        if (
+            self.gpu
+            and not self.gpu_image
+            and ("@" in self.image or ":" not in self.image.split("/")[-1])
+        ):
+            raise ValueError(f"{self.image} has no tag to add -cuda to. Add --set gpu_image=IMAGE.")
+        return self
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.data, self.rev)
+
+    def at_least(self, *version: int) -> bool:
+        return tuple(map(int, self.server.split("."))) >= version
+
+    def image_for(self, gpu: bool) -> str:
+        return (self.gpu_image or f"{self.image}-cuda") if gpu else self.image
+
+    def check_reachable(self, place: str) -> None:
+        """That a pod will know where to find it."""
+        if in_study(place) and not self.data:
+            raise InputError(
+                f"The pods cannot see {place}. Put it in an object store and give its folder as "
+                "--data s3://BUCKET/FOLDER, or push it with DVC and give --data GIT_URL --rev REV."
+            )
+        if in_study(place) and ".." in PurePosixPath(place).parts:
+            raise InputError(f"{place} lies outside the study's folder. Move it inside.")

@@ -1,0 +1,92 @@
+"""What every task gets: requests, retries, its settings by reference, and perhaps a GPU."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kfp import kubernetes
+from kfp.dsl import PipelineTask
+
+from crisisflow.components import surroundings
+from crisisflow.components.container import component
+from crisisflow.components.pod import as_parameter
+from crisisflow.pipelines.cluster import Cluster
+from crisisflow.study.origin import GIT_CREDENTIALS
+from crisisflow.tracking.lineage import KUBEFLOW_RUN, POD_VARIABLES
+from crisisflow.tracking.store import UI_VARIABLE, VARIABLE
+
+SETTINGS = "crisisflow"
+"""The name of a ConfigMap, and of a Secret, in the run's namespace."""
+# Not AWS_*: Kubeflow's launcher shares the container, and would take those for its own store.
+CONFIGURED = (VARIABLE, UI_VARIABLE, "FSSPEC_S3_ENDPOINT_URL")
+SECRET = (
+    *("MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN"),
+    *("CRISISFLOW_OPTUNA_URL", "FSSPEC_S3_KEY", "FSSPEC_S3_SECRET", GIT_CREDENTIALS),
+)
+_RUN_LABEL = "metadata.labels['pipeline/runid']"
+
+
+@dataclass(frozen=True)
+class Pod:
+    """Call it with a function of `components`, its arguments, and those that `**` stands for."""
+
+    cluster: Cluster
+    name: str
+    gpu: bool = False
+    cached: bool = True
+    light: bool = False
+    """Whether it only looks around. It then asks for little, and is retried without a pause."""
+
+    def __call__(
+        self, function: Callable[..., Any], *spelt_out: str, **arguments: Any
+    ) -> PipelineTask:
+        cluster, image = self.cluster, self.cluster.image_for(self.gpu)
+        task = component(function, image, *spelt_out)(**arguments)
+        task.set_display_name(self.name)
+        task.set_caching_options(self.cached and cluster.cache and not self.light)
+        task.set_cpu_request("250m" if self.light else cluster.cpu)
+        task.set_memory_request("512Mi" if self.light else cluster.memory)
+        # Kubeflow's own manifests retry a lost node alone, and not a process that fails.
+        policy = "Always" if cluster.at_least(2, 18) else None
+        task.set_retry(cluster.retries, "0s" if self.light else "20s", policy=policy)
+        if cluster.at_least(2, 16):
+            kubernetes.set_security_context(task, run_as_non_root=True)
+
+        kubernetes.use_config_map_as_env(task, SETTINGS, {k: k for k in CONFIGURED}, optional=True)
+        kubernetes.use_secret_as_env(task, SETTINGS, {k: k for k in SECRET}, optional=True)
+        kubernetes.use_field_path_as_env(task, POD_VARIABLES[KUBEFLOW_RUN], _RUN_LABEL)
+        lineage = {"image": image, "kubeflow.ui": cluster.ui}
+        lineage |= {"data.origin": cluster.data, "data.revision": cluster.rev}
+        for tag, value in lineage.items():
+            if value:
+                task.set_env_variable(POD_VARIABLES[tag], value)
+        if self.gpu:
+            self._put_on_gpu(task)
+        return task
+
+    def _put_on_gpu(self, task: PipelineTask) -> None:
+        cluster = self.cluster
+        task.set_accelerator_type("nvidia.com/gpu").set_accelerator_limit(1)
+        kubernetes.add_node_selector(task, *cluster.gpu_selector.split("="))
+        kubernetes.add_toleration(task, cluster.gpu_taint, "Exists", effect="NoSchedule")
+        kubernetes.empty_dir_mount(task, "shm", "/dev/shm", "Memory", cluster.shm)
+
+
+def look_at(cluster: Cluster, places: Sequence[str]) -> PipelineTask:
+    """Its output is a hash. As a parameter, unlike an artifact, it is the same while they are."""
+    for place in places:
+        cluster.check_reachable(place)
+    pod = Pod(cluster, "look", light=True)
+    return pod(surroundings.look, places=as_parameter(list(places)))
+
+
+class Lanes:
+    """At most so many chains of tasks at once. Kubeflow bounds only the turns of one loop."""
+
+    def __init__(self, count: int) -> None:
+        self._last = deque[list[PipelineTask]]([] for _ in range(count))
+
+    def add(self, first: PipelineTask, *last: PipelineTask) -> None:
+        first.after(*self._last.popleft())
+        self._last.append(list(last))

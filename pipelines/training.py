@@ -1,0 +1,147 @@
+"""The training pipeline: the study's one expansion, with each step in a pod.
+
+Folds and variants are unrolled, since a task's node is chosen when it is compiled. Seeds and
+tuning workers are loops.
+"""
+
+from collections import defaultdict
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+from kfp import dsl
+
+from crisisflow.components import stages, surroundings
+from crisisflow.components.pod import ANY_SEED, Order
+from crisisflow.console import say
+from crisisflow.data.source import DataSettings
+from crisisflow.errors import InputError
+from crisisflow.pipelines.cluster import Cluster
+from crisisflow.pipelines.tasks import Lanes, Pod, look_at
+from crisisflow.study.expansion import Step, expand
+from crisisflow.study.fingerprint import code_files, fingerprint, study_code
+from crisisflow.study.settings import Study
+
+MOST_STEPS = 2000
+# One links each new Kubeflow run with MLflow, and the other depends on the registry's state.
+_NEVER_CACHED = ("report", "register")
+
+
+def training_pipeline(study: Study, cluster: Cluster) -> Any:
+    name = study.file.name
+    opened = partial(cluster.origin.brought, [study.file.data.source])
+    steps = expand(study, opened=opened if cluster.data else nullcontext)
+    if len(steps) > MOST_STEPS:
+        raise InputError(
+            f"Expected at most {MOST_STEPS:,} steps in one Kubeflow run, and the study {name} has "
+            f"{len(steps):,}. Divide its variants or seeds among several experiments."
+        )
+    models = sorted({variant.model.name for variant in study.variants.values()})
+    searches = any(variant.tune.wanted for variant in study.variants.values())
+    if cluster.gpu and not any(step.wants_gpu for step in steps):
+        say(f"No model of the study {name} can use a GPU, so no step asks for one.")
+
+    def pipeline() -> None:
+        """Train, compare and register the models of a study."""
+        # Outside the handler: kfp.local garbles a parameter that passes straight into a loop.
+        plan = Pod(cluster, "plan", light=True)(
+            surroundings.plan,
+            study=name,
+            models=models,
+            code=study_code(models),
+            workers=cluster.workers * searches,
+        )
+        with dsl.ExitHandler(Pod(cluster, "close", light=True)(surroundings.close, study=name)):
+            _Graph(cluster, plan, len(study.file.seeds)).add(steps)
+
+    return dsl.pipeline(pipeline, name="crisisflow-training", display_name=f"crisisflow {name}")
+
+
+class _Graph:
+    def __init__(self, cluster: Cluster, plan: dsl.PipelineTask, seeds: int) -> None:
+        self._cluster, self._plan = cluster, plan
+        self._width = min(cluster.parallelism, max(seeds, cluster.workers))
+        self._lanes = Lanes(cluster.parallelism // self._width)
+        self._looks: dict[tuple[str, ...], dsl.PipelineTask] = {}
+        self._tasks: dict[str, dsl.PipelineTask] = {}
+        """By step. The steps of a variant's seeds share one."""
+
+    def add(self, steps: list[Step]) -> None:
+        by_variant = defaultdict(list)
+        for step in steps:
+            by_variant[_variant(step)].append(step)
+        for step in steps:
+            if step.stage == "embed":
+                self._add_variant(*by_variant[step.key])
+            elif not _variant(step):
+                self._add_step(step, self._order(step))
+
+    def _add_variant(self, embed: Step, tune: Step, *seeded: Step) -> None:
+        first = self._add_step(embed, self._order(embed))
+        last = []
+        if self._cluster.workers > 1 and tune.searches:
+            # Each worker ends with the same result. `train` reads the first one's.
+            with dsl.ParallelFor(list(range(2, self._cluster.workers + 1))) as worker:
+                name = f"{tune.name} (worker)"
+                last.append(self._add_step(tune, self._order(tune), name, worker=worker))
+        self._add_step(tune, self._order(tune))
+
+        trains, evaluates = seeded[::2], seeded[1::2]
+        # A turn is one string: kfp miscompiles the fields of a turn in a loop within a group.
+        evaluation = self._order(evaluates[0]).replace(evaluates[0].key, ANY_SEED)
+        with dsl.ParallelFor([*map(self._order, trains)], parallelism=self._width) as training:
+            self._add_step(trains[0], training, f"train/{embed.key}")
+            name, store = f"evaluate/{embed.key}", self._plan.output
+            last.append(self._add_step(evaluates[0], evaluation, name, store=store))
+        self._tasks |= {step.name: last[-1] for step in evaluates}
+        self._lanes.add(first, *last)
+
+    def _add_step(self, step: Step, order: Any, name: str = "", **more: Any) -> dsl.PipelineTask:
+        cached = step.stage not in _NEVER_CACHED
+        pod = Pod(self._cluster, name or step.name, self._on_gpu(step), cached)
+        if places := _places(step):
+            if places not in self._looks:
+                self._looks[places] = look_at(self._cluster, places)
+            more["content"] = self._looks[places].output
+        declared, inputs = ([], self._inputs(step)) if step.key else self._gathered(step)
+        task = pod(getattr(stages, step.stage), *declared, step=order, **inputs, **more)
+        self._tasks[step.name] = task
+        return task
+
+    def _inputs(self, step: Step) -> dict[str, Any]:
+        """Each is named for the stage that made it."""
+        return {name.partition("/")[0]: self._tasks[name].outputs["out"] for name in step.inputs}
+
+    def _gathered(self, step: Step) -> tuple[list[str], dict[str, Any]]:
+        """For a step that reads the whole study: an input for each task, and a list for a loop."""
+        declared, inputs = [], {}
+        for task, name in {self._tasks[name]: name for name in step.inputs}.items():
+            key, out = task.name.replace("-", "_"), task.outputs["out"]
+            in_loop = name.startswith("evaluate/")
+            declared.append(f"{key}: Input[{'List[Dataset]' if in_loop else 'Artifact'}]")
+            inputs[key] = dsl.Collected(out) if in_loop else out
+        return declared, inputs
+
+    def _on_gpu(self, step: Step) -> bool:
+        return self._cluster.gpu and step.wants_gpu
+
+    def _order(self, step: Step) -> str:
+        settings = step.settings | {"gpu": True} if self._on_gpu(step) else step.settings
+        code = fingerprint([*code_files(step.stage), *step.own_code])[:16]
+        return Order(step.name, settings, step.folders, list(_places(step)), code).text()
+
+
+def _variant(step: Step) -> str:
+    """As `FOLD-VARIANT`, or nothing for a step of the whole fold or study."""
+    if step.stage in ("train", "evaluate"):
+        return step.key.rpartition("-")[0]
+    return step.key if step.stage in ("embed", "tune") else ""
+
+
+def _places(step: Step) -> tuple[str, ...]:
+    """A corpus by its name, since it need not be on the machine that compiles."""
+    return tuple(
+        str(place)
+        for settings in step.reads
+        for place in ([settings.source] if isinstance(settings, DataSettings) else settings.files())
+    )

@@ -1,0 +1,103 @@
+"""`compile` and `submit`, which take the same options to say what runs, and how."""
+
+from collections.abc import Callable
+from functools import partial
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Exit, Option, echo
+
+from crisisflow.cli.options import Experiment, nested
+from crisisflow.console import say
+from crisisflow.errors import InputError, require
+
+_Cluster = partial(Option, rich_help_panel="On the cluster")
+_Scoring = partial(Option, rich_help_panel="Batch scoring, in place of training")
+
+
+def _pipeline(
+    known: dict[str, Any],
+    experiment: Experiment = None,
+    gpu: Annotated[bool, _Cluster("--gpu", help="Tune and train networks on GPU nodes.")] = False,
+    image: Annotated[
+        str | None, _Cluster(envvar="CRISISFLOW_IMAGE", help="Built from infra/Dockerfile.")
+    ] = None,
+    data: Annotated[
+        str | None, _Cluster(help="Where pods find the study's files: s3://..., or a git URL.")
+    ] = None,
+    rev: Annotated[str | None, _Cluster(help="A revision of --data, a DVC repository.")] = None,
+    workers: Annotated[int | None, _Cluster(help="Pods that share each search.")] = None,
+    parallelism: Annotated[int | None, _Cluster(help="Most pods that run a model at once.")] = None,
+    set_: Annotated[
+        list[str] | None, _Cluster("--set", metavar="KEY=VALUE", help="Such as memory=16Gi.")
+    ] = None,
+    score: Annotated[str | None, _Scoring(help="A file's address, or its path in --data.")] = None,
+    model: Annotated[str | None, _Scoring(help="models:/NAME@champion, or a folder.")] = None,
+    to: Annotated[str | None, _Scoring(help="An address for the labelled file.")] = None,
+    shards: Annotated[int | None, _Scoring(help="Pods that share the file.")] = None,
+    text_column: Annotated[str | None, _Scoring(help="The column that holds the posts.")] = None,
+) -> tuple[Any, str]:
+    """The pipeline, and the name of its Kubeflow experiment."""
+    from crisisflow.pipelines.cluster import Cluster
+
+    where = known | _given(gpu=gpu, image=image, data=data, rev=rev)
+    cluster = Cluster.parse(where | _given(workers=workers, parallelism=parallelism) | nested(set_))
+    job = _given(file=score, model=model, to=to, shards=shards, text_column=text_column)
+    if not job:
+        from crisisflow.pipelines.training import training_pipeline
+        from crisisflow.study.project import chosen_study
+
+        study = chosen_study(experiment)
+        return training_pipeline(study, cluster), f"crisisflow-{study.file.name}"
+    if experiment or not (score and model):
+        raise InputError("Batch scoring takes --score FILE and --model MODEL, and no experiment.")
+    from crisisflow.pipelines.scoring import ScoringJob, scoring_pipeline
+
+    return scoring_pipeline(ScoringJob.parse(job), cluster), "crisisflow-scoring"
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _with_pipeline_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads a signature, so `**options` is replaced there by the options of `_pipeline`."""
+    *own, _ = signature(command).parameters.values()
+    _, *shared = signature(_pipeline).parameters.values()
+    parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*own, *shared)]
+    command.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+@_with_pipeline_options
+def compile_(out: Annotated[Path, Option(help="The .yaml file to write.")], **options: Any) -> None:
+    """Write the Kubeflow pipeline of params.yaml, of an experiment, or for batch scoring."""
+    require("kfp", "kubeflow")
+    from crisisflow.pipelines.compiling import write_pipeline
+
+    pipeline, _ = _pipeline({}, **options)
+    write_pipeline(pipeline, out)
+    say(f"Wrote {out}")
+
+
+@_with_pipeline_options
+def submit(
+    host: Annotated[str, Option(help="The address of Kubeflow Pipelines.")],
+    namespace: Annotated[str | None, Option(help="Yours, where it has several users.")] = None,
+    token: Annotated[str | None, Option(envvar="CRISISFLOW_TOKEN", help="A bearer token.")] = None,
+    wait: Annotated[bool, Option("--wait", help="Exit with 1 unless the run succeeds.")] = False,
+    **options: Any,
+) -> None:
+    """Run that pipeline on a Kubeflow cluster, and print the run's address."""
+    require("kfp", "kubeflow")
+    from crisisflow.pipelines.submission import SUCCEEDED, Kubeflow
+    from crisisflow.tracking.lineage import kubeflow_address
+
+    kubeflow = Kubeflow(host, namespace, token)
+    pipeline, name = _pipeline(_given(ui=host, server=kubeflow.version), **options)
+    run_id = kubeflow.start(pipeline, name)
+    echo(kubeflow_address(host, run_id))
+    if wait and kubeflow.wait(run_id) != SUCCEEDED:
+        raise Exit(1)

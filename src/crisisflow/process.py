@@ -1,0 +1,73 @@
+"""How crisisflow behaves as a process of its own, on a command line or in a pod."""
+
+import atexit
+import gc
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from crisisflow.console import say
+from crisisflow.errors import InputError
+
+ENVIRONMENT = {
+    # No telemetry, and no probing for cloud credentials.
+    "DO_NOT_TRACK": "true",
+    "DVC_NO_ANALYTICS": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "NO_GCE_CHECK": "true",
+    # Libraries' start-up chatter would bury our own messages.
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "TRANSFORMERS_VERBOSITY": "error",
+    "MLFLOW_LOGGING_LEVEL": "WARNING",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    # A server that is gone is given up in about eight seconds, not four minutes.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+}
+_AGAIN_AFTER = 0.2  # Seconds.
+
+
+@contextmanager
+def as_command() -> Iterator[None]:
+    """A user's mistake ends the process with one message and status 2."""
+    # Searching MLflow's and TensorFlow's modules for garbage, as they load and again at exit, took
+    # a quarter of a short stage's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    for name, value in ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    try:
+        with unwinding_on_sigterm():
+            yield
+    except (InputError, OSError) as error:
+        say(f"Error: {error}")
+        sys.exit(2)
+
+
+@contextmanager
+def unwinding_on_sigterm() -> Iterator[None]:
+    """SIGTERM unwinds as Ctrl-C does, so that drafts are removed and the MLflow run is closed."""
+    asked = False
+
+    def stop(number: int, _: object) -> None:
+        nonlocal asked
+        # An exit is lost if it lands in a finaliser or a library's bare `except`, so ask again.
+        again = threading.Timer(_AGAIN_AFTER, signal.raise_signal, [number])
+        again.daemon = True
+        again.start()
+        unwinding, asked = asked and sys.exception() is not None, True
+        if not unwinding:
+            sys.exit(128 + number)
+
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        if asked:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)

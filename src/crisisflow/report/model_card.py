@@ -1,0 +1,60 @@
+"""A registered model's card, written from its run's own record."""
+
+from typing import Any
+
+from crisisflow.console import tally
+from crisisflow.errors import listed
+from crisisflow.models.contract import Model
+from crisisflow.report.blocks import Block, Facts, Note, Section, Sheet
+from crisisflow.report.names import metric_name
+
+_METRICS = ("accuracy", "macro_f1", "weighted_f1", "mcc")
+_UNSEEN = "Its test posts are of events that it never saw."
+_SEEN = (
+    "Its test posts were not held out by event. Expect a lower score on the next disaster's posts."
+)
+_TWINS = "{:,} test posts have a twin in training, which inflates these scores."
+_LIMITS = (
+    "It knows only the labels above, and the languages and platforms of its training posts. It "
+    "will miss urgent posts and flag harmless ones: use it to order posts for a person to read, "
+    "never to decide who gets help."
+)
+
+
+def model_card(uri: str, model: Model[Any], decision: str, facts: Facts) -> list[Block]:
+    """`facts` holds its `variant`, its run's `scores`, the fold's `comparisons` and `lineage`."""
+    scores, lineage = facts["scores"], facts["lineage"]
+    split, source = scores["split"], scores["split"]["ingest"]
+    what = (
+        f"The model {model.name}, as the variant {facts['variant']} with seed "
+        f"{model.training['seed']}, was the best on validation in the study {lineage['study']}."
+    )
+    labels = [Note(f"{t.name} ({t.kind}): {listed(t.labels)}.") for t in model.targets]
+    data = f"{source['source']}, split by the method {split['method']}. Posts in "
+    leaks = [Note(_TWINS.format(split["leaked_rows"]), "warning")] if split["leaked_rows"] else []
+    sections: dict[str, list[Block]] = {
+        "Labels": [*labels],
+        "Data": [Note(f"{data}{tally(split['rows'])}. {source['about']}".strip())],
+        "Scores": [*leaks, *map(_scores, scores["targets"], _variant_scores(facts))],
+        "Limits": [Note(f"{_UNSEEN if split['method'] == 'event' else _SEEN} {_LIMITS}")],
+        "Lineage": [Sheet("lineage", "Recorded by its run", ["tag", "value"], _rows(lineage))],
+    }
+    parts = (Section(title, blocks) for title, blocks in sections.items())
+    return [Section(uri, [Note(what), Note(decision), *parts])]
+
+
+def _variant_scores(facts: Facts) -> list[Facts]:
+    return [comparison["systems"][facts["variant"]] for comparison in facts["comparisons"]]
+
+
+def _scores(target: Facts, variant: Facts) -> Sheet:
+    header = ["metric", "validation", "test", "test, mean of the variant's seeds (95% interval)"]
+    rows = [
+        [metric_name(m), target["validation"].get(m), target["summary"].get(m), variant.get(m)]
+        for m in _METRICS
+    ]
+    return Sheet("scores", f"Of {target['name']}", header, rows)
+
+
+def _rows(values: Facts) -> list[list[Any]]:
+    return [[name, value] for name, value in values.items()]

@@ -1,0 +1,38 @@
+"""Opening the store, with every failure turned into one message that names its address."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import mlflow
+from mlflow.exceptions import MlflowException
+from requests import RequestException
+from sqlalchemy.exc import SQLAlchemyError
+
+from crisisflow.files import database_lock
+from crisisflow.tracking.store import check_reachable, store_error, tracking_uri
+
+
+@contextmanager
+def connected() -> Iterator[Any]:
+    """Yield a client."""
+    uri = tracking_uri()
+    try:
+        _open(uri)
+        mlflow.set_tracking_uri(uri)
+        yield mlflow.MlflowClient()
+    except (MlflowException, SQLAlchemyError, RequestException) as error:
+        raise store_error(error) from None
+
+
+@cache
+def _open(uri: str) -> None:
+    check_reachable()
+    with database_lock(uri):
+        mlflow.MlflowClient(uri)
+
+
+def experiment_of(study: str) -> Any:
+    with connected(), database_lock(tracking_uri()):
+        return mlflow.set_experiment(f"crisisflow-{study}")
