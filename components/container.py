@@ -7,7 +7,6 @@ its function's signature, in which a `**folders` is spelt out for the study at h
 import inspect
 import runpy
 from collections.abc import Callable
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,16 +26,13 @@ def {name}({parameters}) -> {returned}:
 """
 
 
-@cache
-def component(function: Callable[..., Any], image: str, *spelt_out: str) -> Any:
+def component(function: Callable[..., Any], image: str, *spelt_out: str, **defaults: str) -> Any:
     """`spelt_out` are parameters, as `name: Type`, that stand for the function's `**`."""
     signature = inspect.signature(function)  # Its module keeps annotations as text.
     own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
-    declared = [str(p.replace(annotation=p.empty)).partition("=") for p in own]
-    parameters = [
-        f"{p.name}: {p.annotation}{equals}{default}"
-        for p, (_, equals, default) in zip(own, declared, strict=True)
-    ]
+    given = {p.name: p.default for p in own if p.default is not p.empty} | defaults
+    parameters = [f"{p.name}: {p.annotation}" for p in own if p.name not in given]
+    parameters += [f"{p.name}: {p.annotation} = {given[p.name]!r}" for p in own if p.name in given]
     stub = _STUB.format(
         name=function.__name__,
         module=function.__module__,

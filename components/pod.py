@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeAlias
@@ -15,8 +15,8 @@ from crisisflow.stages import run_stage
 from crisisflow.study.origin import Origin
 
 Artifacts: TypeAlias = Artifact | list[Artifact]
-ANY_SEED = "<run>"
-"""In the order that a variant's seeds share: the key of the model at hand."""
+ANY_SEED = "<seed>"
+"""In the order that a variant's seeds share."""
 _STEP = "step"  # In an artifact's metadata: the step that made it.
 
 
@@ -45,14 +45,24 @@ class Order:
     def read(cls, text: str) -> Self:
         return cls(**json.loads(text))
 
+    def reseeded(self, old: str, new: str) -> Self:
+        """For another seed of the same variant. Whatever names a seed ends in it."""
 
-def for_model(step: str, trained: Artifact) -> str:
-    return step.replace(ANY_SEED, trained.metadata[_STEP].partition("/")[2])
+        def swapped(text: object) -> str:
+            return str(text).removesuffix(old) + new
+
+        own = {
+            key: swapped(self.settings[key]) for key in ("seed", "run_name") & self.settings.keys()
+        }
+        folders = [swapped(name) if name.startswith("train/") else name for name in self.folders]
+        return replace(self, name=swapped(self.name), settings=self.settings | own, folders=folders)
 
 
-def run_step(step: str, out: Artifact, *inputs: Artifacts, content: str = "") -> Path:
+def run_step(
+    step: str, out: Artifact, *inputs: Artifacts, content: str = "", seed: str = ""
+) -> Path:
     """`content` is the hash that the step's outside files had when the run began."""
-    order = Order.read(step)
+    order = Order.read(step).reseeded(ANY_SEED, seed) if seed else Order.read(step)
     outside = Origin.of_pod().brought(order.places, content) if order.places else nullcontext()
     with TemporaryDirectory() as work, outside:
         for artifact in _each(inputs):

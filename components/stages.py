@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kfp.dsl import HTML, Artifact, Dataset, Input, Markdown, Metrics, Model, Output
 
-from crisisflow.components.pod import Artifacts, Order, for_model, run_step, show
+from crisisflow.components.pod import Artifacts, Order, run_step, show
 from crisisflow.files import read_json
 from crisisflow.report.names import headline_scores
 
@@ -51,6 +51,7 @@ def tune(
 
 def train(
     step: str,
+    seed: str,
     augment: Input[Dataset],
     embed: Input[Artifact],
     tune: Input[Artifact],
@@ -58,13 +59,15 @@ def train(
     validation: Output[Metrics],
 ) -> None:
     """Train one variant with one seed."""
-    saved = read_json(run_step(step, out, augment, embed, tune) / "model/model.json")
+    trained = run_step(step, out, augment, embed, tune, seed=seed)
+    saved = read_json(trained / "model/model.json")
     out.metadata |= {"model": saved["model"], "device": saved["training"]["device"]}
     show(validation, headline_scores(saved["training"]["validation"]))
 
 
 def evaluate(
     step: str,
+    seed: str,
     store: str,
     split: Input[Dataset],
     train: Input[Model],
@@ -72,7 +75,7 @@ def evaluate(
     test: Output[Metrics],
 ) -> None:
     """Score one model on the test part."""
-    scores = read_json(run_step(for_model(step, train), out, split, train) / "scores.json")
+    scores = read_json(run_step(step, out, split, train, seed=seed) / "scores.json")
     show(test, headline_scores(scores["summary"]))
 
 

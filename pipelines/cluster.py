@@ -8,10 +8,11 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from crisisflow.errors import InputError, without_credentials
-from crisisflow.settings import Settings
+from crisisflow.settings import Settings, like
 from crisisflow.study.origin import GIT_CREDENTIALS, Origin, in_study, is_address
 
 VERSION = r"\d+\.\d+\.\d+"
+_GIT = ("http:", "https:", "ssh:", "git:", "file:")
 _LOGIN = re.compile(r"^(?!ssh:)\w+://[^/]*@|^ssh://[^/:@]*:[^/]*@|://.*\?")
 _PLACEHOLDER = re.compile(r"\{\{|\$\(")
 
@@ -29,12 +30,12 @@ def _harmless(text: str) -> str:
 
 
 Address = Annotated[str, AfterValidator(_harmless)]
-Image = Annotated[str, Field(pattern=r"^[a-z0-9][\w./:@-]*$")]
-Bytes = Annotated[str, Field(pattern=r"^[1-9]\d*[MG]i$")]
+Image = Annotated[str, like(r"[a-z0-9][\w./:@-]*", "REGISTRY/crisisflow:TAG")]
+Bytes = Annotated[str, like(r"[1-9]\d*[MG]i", "8Gi or 1500Mi")]
 
 
 class Cluster(Settings):
-    server: str = Field("2.16.0", pattern=f"^{VERSION}$")
+    server: Annotated[str, like(VERSION, "2.17.0")] = "2.15.0"
     """Its version of Kubeflow Pipelines, which refuses a field that it does not know."""
     image: Image = f"crisisflow:{version('crisisflow')}"
     data: Address = ""
@@ -44,12 +45,12 @@ class Cluster(Settings):
     workers: int = Field(1, ge=1, le=100)
     retries: int = Field(2, ge=0, le=10)
     cache: bool = True
-    cpu: str = Field("2", pattern=r"^(\d*[1-9]\d*m?|\d+\.\d*[1-9]\d*)$")
+    cpu: Annotated[str, like(r"(?=.*[1-9])\d+(m|\.\d+)?", "4 or 500m")] = "2"
     memory: Bytes = "4Gi"
     gpu: bool = False
     gpu_image: Image | None = None
-    gpu_selector: str = Field("crisisflow/pool=gpu", pattern=r"^[\w./-]+=[\w.-]+$")
-    gpu_taint: str = Field("nvidia.com/gpu", pattern=r"^[\w./-]+$")
+    gpu_selector: Annotated[str, like(r"[\w./-]+=[\w.-]+", "KEY=VALUE")] = "crisisflow/pool=gpu"
+    gpu_taint: Annotated[str, like(r"[\w./-]+", "a taint's key")] = "nvidia.com/gpu"
     shm: Bytes = "2Gi"
 
     @model_validator(mode="after")
@@ -58,6 +59,8 @@ class Cluster(Settings):
             raise ValueError(f"Expected Kubeflow Pipelines 2.15 or later, found {self.server}.")
         if self.rev and not self.data:
             raise ValueError("--rev needs the address of a git repository in --data.")
+        if self.rev and is_address(self.data) and not self.data.startswith(_GIT):
+            raise ValueError(f"--rev is for a git repository, and --data is {self.data}.")
         if self.data.rstrip("/").endswith(".git") and not self.rev:
             raise ValueError(
                 "--data names a git repository. Give a branch, tag or commit in --rev."
@@ -88,6 +91,10 @@ class Cluster(Settings):
 
     def check_reachable(self, place: str) -> None:
         """That a pod will know where to find it."""
+        if in_study(place) and ":/" in place:
+            raise InputError(
+                f"Expected a path, s3://BUCKET/... or models:/NAME..., found {place!r}."
+            )
         if in_study(place) and not self.data:
             raise InputError(
                 f"The pods cannot see {place}. Put it in an object store and give its folder as "

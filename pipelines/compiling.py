@@ -1,14 +1,31 @@
 """A pipeline as the YAML file that Kubeflow takes."""
 
+import json
 from pathlib import Path
 from typing import Any
 
+from google.protobuf.json_format import MessageToDict
 from kfp.compiler import Compiler
 
 from crisisflow.errors import InputError
 from crisisflow.files import new_file
+from crisisflow.pipelines.cluster import Cluster
 
 _MARK = "# PIPELINE DEFINITION"  # How Kubeflow's compiler begins a file.
+_LARGEST_GRAPH = 125_000  # Bytes. Linux allows one argument 128 KiB.
+
+
+def checked_for_size(pipeline: Any, cluster: Cluster) -> Any:
+    """Before 2.17, Kubeflow hands its driver a whole graph as one argument."""
+    graphs = (each for each in pipeline.pipeline_spec.components.values() if each.HasField("dag"))
+    size = max(len(json.dumps(MessageToDict(graph), separators=(",", ":"))) for graph in graphs)
+    if size > _LARGEST_GRAPH and not cluster.at_least(2, 17):
+        raise InputError(
+            f"Kubeflow Pipelines {cluster.server} can start a graph of {_LARGEST_GRAPH:,} bytes, "
+            f"and this study's has {size:,}. Divide its variants among several experiments or, "
+            "on 2.17 or later, add --set server=2.17.0."
+        )
+    return pipeline
 
 
 def write_pipeline(pipeline: Any, out: Path) -> None:

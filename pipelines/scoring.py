@@ -26,7 +26,7 @@ class ScoringJob(Settings):
     @model_validator(mode="after")
     def _keeps_its_result(self) -> Self:
         if self.to:
-            table_writer(Path(self.to))
+            table_writer(Path(Path(self.to).name))
             if in_study(self.to):
                 raise ValueError(
                     f"{self.to} would be lost with its pod. Give --to an address, such as "

@@ -42,7 +42,8 @@ class Kubeflow:
                 "The token holds a line break or another odd character. Copy it again."
             )
         health = self._health()
-        found = re.search(VERSION, str(health.get("tag_name")))
+        # The second name is that of the UI's server, which most addresses lead to.
+        found = re.search(VERSION, str(health.get("tag_name") or health.get("apiServerTagName")))
         self.version = found[0] if found else None
         if health.get("multi_user") and not namespace:
             raise InputError(f"{self._host} has several users. Name yours with --namespace.")

@@ -39,17 +39,21 @@ class Pod:
     """Whether it only looks around. It then asks for little, and is retried without a pause."""
 
     def __call__(
-        self, function: Callable[..., Any], *spelt_out: str, **arguments: Any
+        self, function: Callable[..., Any], *spelt_out: str, step: str = "", **arguments: Any
     ) -> PipelineTask:
         cluster, image = self.cluster, self.cluster.image_for(self.gpu)
-        task = component(function, image, *spelt_out)(**arguments)
+        # As a default, which stays out of the graph, whose size is limited before 2.17.
+        task = component(function, image, *spelt_out, **{"step": step} if step else {})(**arguments)
         task.set_display_name(self.name)
         task.set_caching_options(self.cached and cluster.cache and not self.light)
         task.set_cpu_request("250m" if self.light else cluster.cpu)
         task.set_memory_request("512Mi" if self.light else cluster.memory)
-        # Kubeflow's own manifests retry a lost node alone, and not a process that fails.
-        policy = "Always" if cluster.at_least(2, 18) else None
-        task.set_retry(cluster.retries, "0s" if self.light else "20s", policy=policy)
+        task.set_retry(
+            cluster.retries,
+            backoff_duration="0s" if self.light else "20s",
+            backoff_max_duration="30d",  # Argo kills a retry at this age of the first attempt.
+            policy="Always" if cluster.at_least(2, 18) else None,
+        )
         if cluster.at_least(2, 16):
             kubernetes.set_security_context(task, run_as_non_root=True)
 

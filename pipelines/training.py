@@ -17,12 +17,14 @@ from crisisflow.console import say
 from crisisflow.data.source import DataSettings
 from crisisflow.errors import InputError
 from crisisflow.pipelines.cluster import Cluster
+from crisisflow.pipelines.compiling import checked_for_size
 from crisisflow.pipelines.tasks import Lanes, Pod, look_at
 from crisisflow.study.expansion import Step, expand
 from crisisflow.study.fingerprint import code_files, fingerprint, study_code
 from crisisflow.study.settings import Study
 
-MOST_STEPS = 2000
+MOST_GATHERED = 190
+"""A pod is told of its inputs in one argument, of at most 128 KiB, at about 600 bytes each."""
 # One links each new Kubeflow run with MLflow, and the other depends on the registry's state.
 _NEVER_CACHED = ("report", "register")
 
@@ -31,10 +33,10 @@ def training_pipeline(study: Study, cluster: Cluster) -> Any:
     name = study.file.name
     opened = partial(cluster.origin.brought, [study.file.data.source])
     steps = expand(study, opened=opened if cluster.data else nullcontext)
-    if len(steps) > MOST_STEPS:
+    if (gathered := max(len(step.inputs) for step in steps)) > MOST_GATHERED:
         raise InputError(
-            f"Expected at most {MOST_STEPS:,} steps in one Kubeflow run, and the study {name} has "
-            f"{len(steps):,}. Divide its variants or seeds among several experiments."
+            f"One Kubeflow step can read {MOST_GATHERED} others, and the report of {name} reads "
+            f"{gathered:,}. Use fewer seeds, or divide the variants among several experiments."
         )
     models = sorted({variant.model.name for variant in study.variants.values()})
     searches = any(variant.tune.wanted for variant in study.variants.values())
@@ -52,15 +54,16 @@ def training_pipeline(study: Study, cluster: Cluster) -> Any:
             workers=cluster.workers * searches,
         )
         with dsl.ExitHandler(Pod(cluster, "close", light=True)(surroundings.close, study=name)):
-            _Graph(cluster, plan, len(study.file.seeds)).add(steps)
+            _Graph(cluster, plan, [str(seed) for seed in study.file.seeds]).add(steps)
 
-    return dsl.pipeline(pipeline, name="crisisflow-training", display_name=f"crisisflow {name}")
+    built = dsl.pipeline(pipeline, name="crisisflow-training", display_name=f"crisisflow {name}")
+    return checked_for_size(built, cluster)
 
 
 class _Graph:
-    def __init__(self, cluster: Cluster, plan: dsl.PipelineTask, seeds: int) -> None:
-        self._cluster, self._plan = cluster, plan
-        self._width = min(cluster.parallelism, max(seeds, cluster.workers))
+    def __init__(self, cluster: Cluster, plan: dsl.PipelineTask, seeds: list[str]) -> None:
+        self._cluster, self._plan, self._seeds = cluster, plan, seeds
+        self._width = min(cluster.parallelism, max(len(seeds), cluster.workers))
         self._lanes = Lanes(cluster.parallelism // self._width)
         self._looks: dict[tuple[str, ...], dsl.PipelineTask] = {}
         self._tasks: dict[str, dsl.PipelineTask] = {}
@@ -74,37 +77,35 @@ class _Graph:
             if step.stage == "embed":
                 self._add_variant(*by_variant[step.key])
             elif not _variant(step):
-                self._add_step(step, self._order(step))
+                self._add_step(step)
 
     def _add_variant(self, embed: Step, tune: Step, *seeded: Step) -> None:
-        first = self._add_step(embed, self._order(embed))
+        first = self._add_step(embed)
         last = []
         if self._cluster.workers > 1 and tune.searches:
             # Each worker ends with the same result. `train` reads the first one's.
             with dsl.ParallelFor(list(range(2, self._cluster.workers + 1))) as worker:
-                name = f"{tune.name} (worker)"
-                last.append(self._add_step(tune, self._order(tune), name, worker=worker))
-        self._add_step(tune, self._order(tune))
+                last.append(self._add_step(tune, worker=worker))
+        self._add_step(tune)
 
-        trains, evaluates = seeded[::2], seeded[1::2]
-        # A turn is one string: kfp miscompiles the fields of a turn in a loop within a group.
-        evaluation = self._order(evaluates[0]).replace(evaluates[0].key, ANY_SEED)
-        with dsl.ParallelFor([*map(self._order, trains)], parallelism=self._width) as training:
-            self._add_step(trains[0], training, f"train/{embed.key}")
-            name, store = f"evaluate/{embed.key}", self._plan.output
-            last.append(self._add_step(evaluates[0], evaluation, name, store=store))
-        self._tasks |= {step.name: last[-1] for step in evaluates}
+        train, evaluate, *_ = seeded
+        with dsl.ParallelFor(self._seeds, parallelism=self._width) as seed:
+            self._add_step(train, seed=seed)
+            last.append(self._add_step(evaluate, seed=seed, store=self._plan.output))
+        self._tasks |= {step.name: last[-1] for step in seeded if step.stage == "evaluate"}
         self._lanes.add(first, *last)
 
-    def _add_step(self, step: Step, order: Any, name: str = "", **more: Any) -> dsl.PipelineTask:
-        cached = step.stage not in _NEVER_CACHED
-        pod = Pod(self._cluster, name or step.name, self._on_gpu(step), cached)
+    def _add_step(self, step: Step, **more: Any) -> dsl.PipelineTask:
+        order, name = self._order(step), step.name + " (worker)" * ("worker" in more)
+        if "seed" in more:
+            order, name = order.reseeded(self._seeds[0], ANY_SEED), name.rpartition("-")[0]
+        pod = Pod(self._cluster, name, self._on_gpu(step), cached=step.stage not in _NEVER_CACHED)
         if places := _places(step):
             if places not in self._looks:
                 self._looks[places] = look_at(self._cluster, places)
             more["content"] = self._looks[places].output
-        declared, inputs = ([], self._inputs(step)) if step.key else self._gathered(step)
-        task = pod(getattr(stages, step.stage), *declared, step=order, **inputs, **more)
+        declared, inputs = self._gathered(step) if step.gathers else ([], self._inputs(step))
+        task = pod(getattr(stages, step.stage), *declared, step=order.text(), **inputs, **more)
         self._tasks[step.name] = task
         return task
 
@@ -115,7 +116,9 @@ class _Graph:
     def _gathered(self, step: Step) -> tuple[list[str], dict[str, Any]]:
         """For a step that reads the whole study: an input for each task, and a list for a loop."""
         declared, inputs = [], {}
-        for task, name in {self._tasks[name]: name for name in step.inputs}.items():
+        # The launcher opens an earlier run's storage only for the first of a list. With `ingest`,
+        # which is cached whenever a seed is, a list of new and cached seeds can be read too.
+        for task, name in {self._tasks[name]: name for name in ["ingest", *step.inputs]}.items():
             key, out = task.name.replace("-", "_"), task.outputs["out"]
             in_loop = name.startswith("evaluate/")
             declared.append(f"{key}: Input[{'List[Dataset]' if in_loop else 'Artifact'}]")
@@ -125,10 +128,10 @@ class _Graph:
     def _on_gpu(self, step: Step) -> bool:
         return self._cluster.gpu and step.wants_gpu
 
-    def _order(self, step: Step) -> str:
+    def _order(self, step: Step) -> Order:
         settings = step.settings | {"gpu": True} if self._on_gpu(step) else step.settings
         code = fingerprint([*code_files(step.stage), *step.own_code])[:16]
-        return Order(step.name, settings, step.folders, list(_places(step)), code).text()
+        return Order(step.name, settings, step.folders, list(_places(step)), code)
 
 
 def _variant(step: Step) -> str:

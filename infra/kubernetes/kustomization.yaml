@@ -9,10 +9,10 @@ resources:
   - mlflow.yaml
   - network-policies.yaml
 
-images:
+images:  # Put the name and tag that you pushed in newName and newTag.
   - name: crisisflow-mlflow
-    newName: crisisflow-mlflow  # Yours: REGISTRY/crisisflow-mlflow
-    newTag: 0.3.0
+    newName: crisisflow-mlflow
+    newTag: "1"
 
 # The Secret crisisflow-servers is made by infra/connect.sh. compose.yaml reads these files too.
 configMapGenerator:

@@ -26,6 +26,7 @@ def load(path: str | os.PathLike[str]) -> Model[Any]:
         return load_model(path)
     require("mlflow", "pipeline")
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     from crisisflow.tracking.models import fetch_model
     from crisisflow.tracking.registry import find_version
 

@@ -1,10 +1,11 @@
 """Typed, strict settings: an unknown key or an impossible value is an error that names it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -44,6 +45,17 @@ class Settings(BaseModel):
 
     def _parts(self) -> dict[str, "Settings"]:
         return {key: value for key, value in self if isinstance(value, Settings)}
+
+
+def like(pattern: str, example: str) -> AfterValidator:
+    """For text of a certain form, whose error shows an example and not the pattern."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(f"Expected something like {example}, found {text!r}.")
+        return text
+
+    return AfterValidator(check)
 
 
 def _problems(error: ValidationError, where: str) -> Iterator[str]:

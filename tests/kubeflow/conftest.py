@@ -21,6 +21,7 @@ class StandIn(ThreadingHTTPServer):
     """With several users, of whom `token` may use the namespace `team`."""
 
     token, version, run_id = "open-sesame", "2.17.0", RUN_ID
+    version_field = "tag_name"
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -69,7 +70,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not url.path.startswith(PREFIX):
             status, answer = 404, {}
         elif (path := url.path.removeprefix(PREFIX)) == "healthz":
-            status, answer = 200, {"multi_user": True, "tag_name": server.version}
+            status, answer = 200, {"multi_user": True, server.version_field: server.version}
         elif self.headers.get("Authorization") != f"Bearer {server.token}":
             status, answer = 401, {"code": 16, "message": "Failed to authenticate"}
         else:

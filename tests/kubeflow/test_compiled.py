@@ -3,18 +3,18 @@
 import json
 import re
 from collections import defaultdict
+from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import yaml
 from dvc.repo import Repo
-from kfp.dsl import Model
 from typer.testing import CliRunner
 
 from crisisflow.cli.commands import app
 from crisisflow.components import surroundings
-from crisisflow.components.pod import for_model
+from crisisflow.components.pod import ANY_SEED, Order
 from crisisflow.errors import InputError
 from crisisflow.pipelines.tasks import SECRET
 from crisisflow.study.project import init_project, plan_study
@@ -63,6 +63,8 @@ def compiled(*options):
                 found.kubernetes = platform["platforms"]["kubernetes"]["deploymentSpec"][
                     "executors"
                 ][label]
+                declared = component["inputDefinitions"].get("parameters", {})
+                found.step = declared.get("step", {}).get("defaultValue")
                 found.outputs = component.get("outputDefinitions", {}).get("artifacts", {})
 
     def producer(given, parent):
@@ -92,15 +94,10 @@ def compiled(*options):
 
 def orders(pod):
     """One for each turn of its loop over seeds."""
-    if "step" not in pod.parameters:
-        return []
-    if not (text := pod.parameters["step"].get("runtimeValue", {}).get("constant")):
-        return [*map(json.loads, json.loads(pod.parent.task["parameterIterator"]["items"]["raw"]))]
-    if not pod.name.startswith("evaluate/"):
-        return [json.loads(text)]
-    (train,) = (other for other in pod.reads if other.parent is pod.parent)
-    models = (Model(metadata={"step": order["name"]}) for order in orders(train))
-    return [json.loads(for_model(text, model)) for model in models]
+    if not pod.step or "seed" not in pod.parameters:
+        return [json.loads(pod.step)] if pod.step else []
+    seeds = json.loads(pod.parent.task["parameterIterator"]["items"]["raw"])
+    return [asdict(Order.read(pod.step).reseeded(ANY_SEED, seed)) for seed in seeds]
 
 
 def test_the_graph_and_settings_are_those_of_dvc(sample_file):
@@ -121,10 +118,13 @@ def test_the_graph_and_settings_are_those_of_dvc(sample_file):
         names = {stage: stage.name.replace("@", "/") for stage in repo.index.graph}
         dvc = {names[s]: {names[p] for p in repo.index.graph[s]} - {"plan"} for s in names}
     del dvc["plan"]
+    for name in ("robustness", "report", "register"):
+        graph[name].remove("ingest")  # Downloaded for the launcher's sake, and not read.
     assert graph == dvc
     for name, own in settings.items():
         planned = json.loads(Path(f"outputs/plan/{name}.json").read_text())["settings"]
-        assert own | {"store": ""} == planned | {"store": ""}
+        seed = {"seed": str(planned["seed"])} if name.startswith("train/") else {}
+        assert own | {"store": ""} == planned | seed | {"store": ""}
 
 
 def test_only_the_steps_that_use_a_gpu_ask_for_one(checkout):
@@ -171,6 +171,7 @@ def test_every_pod_has_requests_and_retries_and_no_secret(options, monkeypatch):
     for pod in compiled(*options):
         assert {"resourceCpuRequest", "resourceMemoryRequest"} <= set(pod.container["resources"])
         assert pod.task["retryPolicy"]["maxRetryCount"] == 2
+        assert pod.task["retryPolicy"]["backoffMaxDuration"] == f"{30 * 86400}s"
         assert "pip install" not in str(pod.container["command"])
         assert not {variable["name"] for variable in pod.container["env"]} & set(SECRET)
         (secret,) = pod.kubernetes["secretAsEnv"]
@@ -275,14 +276,18 @@ def test_held_out_events_are_read_where_the_pods_will_read_them(tmp_path, sample
 
 
 def test_a_corpus_need_not_be_on_the_machine_that_compiles():
-    assert len(compiled("attention-hybrids", *DATA)) > 40
+    assert len(compiled("attention-hybrids", *DATA, "--gpu")) > 40
     assert not Path("data").exists()
 
 
 def test_a_study_too_large_for_one_run_is_refused():
     Path("params.yaml").write_text(STUDY.replace("[1, 2, 3]", str(list(range(200)))))
-    with pytest.raises(InputError, match="at most 2,000 steps"):
+    with pytest.raises(InputError, match="can read 190 others"):
         compiled(*DATA)
+    variants = {f"svm{number}": {"model": "svm"} for number in range(60)}
+    Path("params.yaml").write_text(json.dumps({"variants": variants, "seeds": [1]}))
+    with pytest.raises(InputError, match=r"2\.15\.0 can start a graph of 125,000 bytes"):
+        compiled()
 
 
 def test_an_image_with_other_code_is_refused():
@@ -302,9 +307,11 @@ def test_an_image_with_other_code_is_refused():
         (("--rev", "main"), "--rev needs"),
         (("--data", "https://git.invalid/a.git"), "Give a branch, tag or commit"),
         (("--data", "https://me:hunter2@git.invalid/a.git", "--rev", "main"), "holds a login"),
+        ((*DATA, "--rev", "v1"), "for a git repository"),
+        ((*DATA, *SCORING[:3], "model:/a@champion"), "found 'model:/a@champion'"),
         ((*DATA, "--workers", 11), "--parallelism of at least"),
         ((*DATA, "--set", "memroy=8Gi"), "Did you mean 'memory'"),
-        ((*DATA, "--set", "memory=8"), "memory: "),
+        ((*DATA, "--set", "memory=8"), "memory: Expected something like 8Gi"),
         ((*DATA, "--set", "server=2.5.0"), "2.15 or later"),
         ((*DATA, "--gpu", "--image", "ours@sha256:12"), "gpu_image"),
         ((*DATA, "--out", "params.yaml"), "not a compiled pipeline"),

@@ -29,18 +29,18 @@ def submit(kubeflow, tmp_path, monkeypatch):
 
 def test_the_command_prints_the_runs_address_alone_and_waits(kubeflow, submit, cli):
     where = ["--host", kubeflow.address, "--namespace", "team", "--token", f"{kubeflow.token}\n"]
-    result = cli("submit", *where, "--gpu", "--wait")
+    result = cli("submit", *where, "--image", "ours:1", "--gpu", "--wait")
     assert result.stdout == f"{kubeflow.address}/#/runs/details/{kubeflow.run_id}\n"
     assert result.stderr == "The run's state is RUNNING.\nThe run's state is SUCCEEDED.\n"
     sent = json.dumps(kubeflow.runs)
     assert "nvidia.com/gpu" in sent
     assert kubeflow.address in sent, "for the link from MLflow"
     assert kubeflow.token not in sent
-    assert "POLICY_ALWAYS" not in sent
+    assert ("POLICY_ALWAYS" in sent, "runAsNonRoot" in sent) == (False, True), "as 2.17 allows"
 
 
 def test_a_study_has_one_experiment_and_without_wait_nothing_is_awaited(kubeflow, submit):
-    kubeflow.version = "2.18.1"
+    kubeflow.version_field, kubeflow.version = "apiServerTagName", "2.18.1"  # As the UI answers.
     assert [submit(*study).exit_code for study in ([], ["leakage"], [])] == [0, 0, 0]
     names = [experiment["display_name"] for experiment in kubeflow.experiments]
     assert names == ["crisisflow-default", "crisisflow-leakage"]
@@ -72,6 +72,7 @@ def test_wait_exits_with_the_runs_status(kubeflow, submit, states, status):
         (("--namespace", "theirs"), "open-sesame", "status 403.* not authorized in theirs"),
         (("--namespace", ""), "open-sesame", "Name yours with --namespace"),
         (("--host", "kubeflow"), "open-sesame", "to begin with http"),
+        (("--to", "/tmp/out.csv"), "open-sesame", "lost with its pod"),
         (("nothing",), "open-sesame", "Unknown experiment"),
     ],
 )

@@ -1,16 +1,19 @@
 """`register`, promotion and rollback. The tests run in order, on one registry."""
 
 import random
+import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import mlflow
 import pandas as pd
 import pytest
 
 import crisisflow
-from crisisflow.data.posts import Posts
+from crisisflow.data.posts import Posts, Target
 from crisisflow.errors import InputError
 from crisisflow.files import read_json, write_json
+from crisisflow.stages.promotion import PromotionStep, _paired_tests
 from crisisflow.study.expansion import expand
 from crisisflow.study.settings import read_study
 from crisisflow.tracking.registry import roll_back
@@ -35,9 +38,9 @@ def write_posts(name, count, seed, known=6):
 
 @pytest.fixture(scope="module")
 def register(tmp_path_factory, run_steps):
-    def run(registry="{}", variants="{svm: }", seeds="[1]", steps=""):
+    def run(registry="{}", variants="{svm: }", steps="", study="test"):
         Path("study.yaml").write_text(
-            f"{{name: test, data: {{source: posts.csv}}, augment: {{factor: 1}}, seeds: {seeds}, "
+            f"{{name: {study}, data: {{source: posts.csv}}, augment: {{factor: 1}}, seeds: [1], "
             f"bootstrap: {{resamples: 200}}, variants: {variants}, registry: {registry}}}"
         )
         earlier = ("ingest", "split", "augment", "embed", "tune", "train", "evaluate", "robustness")
@@ -94,16 +97,49 @@ def test_twins_of_what_either_model_met_do_not_count(register, met):
     posts = pd.read_csv(met)
     posts.assign(text="RT @desk: " + posts["text"] + " wow").to_csv("stale.csv", index=False)
     reason = register("{promotion: stale.csv}", steps="register")["reason"]
-    assert "no promotion post is left" in reason
+    assert "is left with fire: 0, flood: 0" in reason
     assert f"either model has met: {len(posts)}" in reason
     assert aliases()["champion"] == 1
 
 
 def test_a_lead_on_too_few_posts_is_not_enough(register):
-    pd.read_csv("fresh.csv").head(6).to_csv("few.csv", index=False)
+    fresh = pd.read_csv("fresh.csv")
+    known = fresh["text"].str.match("river|levee|smoke|blaze")  # To the champion as well.
+    pd.concat([fresh[known].head(40), fresh[~known].head(5)]).to_csv("few.csv", index=False)
     decision = register("{promotion: few.csv}", steps="register")
     assert decision["test"]["pairs"][0]["difference"]["value"] > 0
     assert decision["alias"] == "challenger"
+
+
+def test_one_class_left_after_the_twins_is_no_test(register):
+    fresh, stale = pd.read_csv("fresh.csv"), pd.read_csv("first.csv")
+    lopsided = [fresh[fresh["label"] == "flood"], stale[stale["label"] == "fire"]]
+    pd.concat(lopsided).to_csv("lopsided.csv", index=False)
+    decision = register("{promotion: lopsided.csv}", steps="register")
+    assert (decision["alias"], decision["test"]) == ("challenger", None)
+    assert "fire: 0, flood: 100" in decision["reason"]
+
+
+def test_a_label_that_no_promotion_post_has_favours_neither_model():
+    """The champion's 5 errors are that label; the challenger's 40 are not."""
+    target = Target(name="kind", kind="multi-class", labels=["a", "b", "absent"])
+    truth = ["a", "b"] * 200
+    frame = pd.DataFrame({"text": "", "group": range(400), target.column: truth})
+
+    def answering(labels):
+        p = target.flags(labels).astype(float)
+        return SimpleNamespace(
+            targets=[target], predict_targets=lambda _: {"kind": p}, decide=lambda p, _: p > 0.5
+        )
+
+    models = {
+        "champion": answering(["absent"] * 5 + truth[5:]),
+        "challenger": answering(["b", "a"] * 20 + truth[40:]),
+    }
+    step = PromotionStep(promotion=None, metric="macro_f1", similarity=0.6, bootstrap={})
+    (pair,) = _paired_tests(step, models, Posts(frame, [target]))
+    assert pair["challenger"]["value"] == pytest.approx(0.9)
+    assert pair["champion"]["value"] == pytest.approx(0.994, abs=0.001)
 
 
 def test_a_label_that_the_model_lacks_is_refused(register):
@@ -130,6 +166,8 @@ def test_a_clear_win_on_fresh_posts_takes_the_alias(register):
 def test_a_rollback_holds_when_the_step_runs_again(register, cli):
     assert "now version 1" in cli("rollback", NAME).stderr
     assert "rolled back" in register("{promotion: fresh.csv}", steps="register")["reason"]
+    again = register("{promotion: fresh.csv}", study="renamed")
+    assert (again["version"], again["alias"]) == (2, "challenger"), "a new run, of the same model"
     assert aliases() == {"champion": 1, "challenger": 2}
     with pytest.raises(InputError, match="first champion"):
         roll_back(NAME, None)
@@ -137,6 +175,20 @@ def test_a_rollback_holds_when_the_step_runs_again(register, cli):
         roll_back(NAME, 9)
     roll_back(NAME, 2)
     assert aliases() == {"champion": 2}
+
+
+def test_a_moved_study_keeps_its_registry(register, tmp_path, cli):
+    copy = shutil.copytree(".", tmp_path / "copy")
+    Path("mlruns").rename("hidden")
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.delenv("MLFLOW_TRACKING_URI")
+            model = ["--model", f"models:/{NAME}@champion"]
+            cli("predict", "fresh.csv", *model, "--out", "out.csv", cwd=copy)
+    finally:
+        Path("hidden").rename("mlruns")
+    answers = pd.read_csv(copy / "out.csv")
+    assert (answers["predicted"] == answers["label"]).mean() > 0.9
 
 
 def test_a_worse_model_and_one_for_other_labels_stay_challengers(register):

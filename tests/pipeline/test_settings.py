@@ -59,7 +59,11 @@ def project(tmp_path, monkeypatch):
         ("main: {}", "leaky: {augment_first: true}", "Only the study leakage"),
         ("source: sample", "source: s3://data/posts.csv", "as --data"),
         ("fold: null", "fold: mian", "registry.fold: .*Did you mean 'main'"),
-        ("promotion: null", "promotion: fresh.csv", "fresh.csv, which is not there"),
+        (
+            "promotion: null",
+            "promotion: fresh.csv",
+            "registry.promotion: Expected a file at fresh.csv",
+        ),
         ("promotion: null", "promotion: {targets: [label]}", "registry.promotion: expected"),
         ("  name: null", "  name: a/b", "registry.name"),
         ("main: {}", "main: {each_event: true}", "experiments/NAME.yaml"),

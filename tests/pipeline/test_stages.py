@@ -209,6 +209,15 @@ def test_a_store_that_fails_during_training_does_not_lose_the_model(study, run_s
     assert (run.info.status, "model_uri" in run.data.tags) == ("FINISHED", True)
 
 
+def test_a_failed_second_scoring_leaves_the_first_as_it_was(study, run_steps, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(mlflow, "log_artifact", None)
+        with pytest.raises(TypeError):
+            run_steps(f"evaluate/{SVM}")
+    run_steps(f"evaluate/{SVM}")
+    assert [run.info.status for run in runs()] == ["FINISHED"] * 2
+
+
 def test_a_new_store_gets_the_cached_training_too(study, run_steps, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{Path('other.db').resolve()}")
     run_steps(f"evaluate/{HYBRID}", "tune/main-svm")

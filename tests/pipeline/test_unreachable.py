@@ -7,6 +7,7 @@ import pytest
 from crisisflow.errors import InputError
 from crisisflow.study.project import init_project, plan_study
 from crisisflow.tracking import store
+from crisisflow.tracking.runs import Run
 from crisisflow.tuning.store import open_study
 
 
@@ -31,6 +32,15 @@ def test_the_plan_names_the_address_and_not_the_password(listener, monkeypatch, 
     with pytest.raises(InputError, match=rf"MLflow store \S+://{address}") as raised:
         plan_study(None)
     assert "hunter2" not in str(raised.value)
+
+
+def test_training_gives_up_on_a_server_that_falls_silent(listener, monkeypatch, capsys):
+    monkeypatch.setattr(store, "_PATIENCE", 0.2)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://{listener[1]}")
+    run = Run("any", dispensable=True)
+    run.metrics({"loss": 1.0})
+    assert run.id is None
+    assert listener[1] in capsys.readouterr().err
 
 
 def test_so_does_a_search(listener, monkeypatch):

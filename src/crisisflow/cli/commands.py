@@ -118,7 +118,7 @@ def rollback(
     from crisisflow.tracking.registry import roll_back
 
     was, now = roll_back(name, to)
-    say(f"models:/{name}@champion is now version {now.number}. It was version {was.number}.")
+    say(f"models:/{now.name}@champion is now version {now.number}. It was version {was.number}.")
 
 
 @app.command(rich_help_panel="Used by the pipeline")

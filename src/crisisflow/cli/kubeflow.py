@@ -95,6 +95,12 @@ def submit(
     from crisisflow.pipelines.submission import SUCCEEDED, Kubeflow
     from crisisflow.tracking.lineage import kubeflow_address
 
+    if options["to"] and "://" not in options["to"]:
+        raise InputError(f"{options['to']} would be lost with its pod. Give --to an address.")
+    if not options["image"]:
+        say(
+            "With no --image, the nodes must hold crisisflow's image already, or the run will wait."
+        )
     kubeflow = Kubeflow(host, namespace, token)
     pipeline, name = _pipeline(_given(ui=host, server=kubeflow.version), **options)
     run_id = kubeflow.start(pipeline, name)

@@ -52,7 +52,7 @@ def tidy(cell: Any) -> str:
     return cell_text(float(text.replace(",", "."))) if _WHOLE_NUMBER.fullmatch(text) else text
 
 
-def _key(label: str) -> str:
+def label_key(label: str) -> str:
     return tidy(label).casefold().removesuffix(".")
 
 
@@ -65,8 +65,8 @@ def usual_spellings(values: Iterable[str]) -> dict[str, str]:
     counts = Counter(values)
     usual: dict[str, str] = {}
     for value in sorted(counts, key=lambda value: (counts[value], value), reverse=True):
-        usual.setdefault(_key(value), value)
-    return {value: usual[_key(value)] for value in counts}
+        usual.setdefault(label_key(value), value)
+    return {value: usual[label_key(value)] for value in counts}
 
 
 def read_labels(table: Table, settings: TargetSettings) -> list[Any]:
@@ -79,13 +79,13 @@ def read_labels(table: Table, settings: TargetSettings) -> list[Any]:
         answers = [_listed(cell, settings.separator) if several else [tidy(cell)] for cell in cells]
         answers = _by_position(answers) if several else answers
 
-    ignored = {_key(label) for label in settings.ignore}
-    renamed = {_key(old): new for old, new in settings.rename.items()}
+    ignored = {label_key(label) for label in settings.ignore}
+    renamed = {label_key(old): new for old, new in settings.rename.items()}
     spellings = usual_spellings(label for answer in answers for label in answer or ())
     names = {
-        found: renamed.get(_key(found), usual)
+        found: renamed.get(label_key(found), usual)
         for found, usual in spellings.items()
-        if _key(found) in renamed or not (is_blank(found) or _key(found) in ignored)
+        if label_key(found) in renamed or not (is_blank(found) or label_key(found) in ignored)
     }
     if several:
         return [
@@ -121,11 +121,11 @@ def _listed(cell: Any, separator: str | None) -> list[str] | None:
     if is_blank(text) and (text or not separator):
         return None
     labels = map(tidy, cell_text(cell).split(separator) if separator else [text])
-    return [label for label in labels if _key(label) != "none"]
+    return [label for label in labels if label_key(label) != "none"]
 
 
 def _ticked(table: Table, settings: TargetSettings) -> list[list[str] | None]:
-    columns = {name: [_key(cell) for cell in table.cells(name)] for name in settings.columns}
+    columns = {name: [label_key(cell) for cell in table.cells(name)] for name in settings.columns}
     for name, marks in columns.items():
         if strange := set(marks) - _YES - _NO - _BLANKS:
             raise InputError(
@@ -172,12 +172,16 @@ def describe_target(
 def _positive(settings: TargetSettings, counts: Counter[str]) -> str | None:
     """The one named; of two, the one that is not a "no"; or else the rarer of two."""
     if settings.positive is not None:
-        named = [label for label in counts if _key(label) == _key(settings.positive)]
+        named = [label for label in counts if label_key(label) == label_key(settings.positive)]
         if not named:
             raise unknown("positive label", settings.positive, sorted(counts))
         return named[0]
 
     def order(label: str) -> tuple[bool, int, str]:
-        return _key(label) in _NO or bool(_NEGATED.match(_key(label))), counts[label], label
+        return (
+            label_key(label) in _NO or bool(_NEGATED.match(label_key(label))),
+            counts[label],
+            label,
+        )
 
     return min(counts, key=order) if len(counts) == 2 else None

@@ -13,7 +13,7 @@ from crisisflow.data.ingest import Columns, Ingested, ingest_table
 from crisisflow.data.labels import TargetSettings
 from crisisflow.data.reader import read_table
 from crisisflow.data.table import Table
-from crisisflow.errors import unknown
+from crisisflow.errors import InputError, unknown
 from crisisflow.settings import Settings
 
 
@@ -82,3 +82,11 @@ def load_posts(settings: DataSettings) -> Ingested:
     skipped = sum((table.skipped for table in tables.values()), Counter[str]())
     table = Table(settings.source, pd.concat(frames, ignore_index=True), skipped)
     return ingest_table(table, corpus.columns, targets, corpus.day_first)
+
+
+def read_promotion_set(settings: DataSettings) -> Ingested:
+    try:
+        return load_posts(settings)
+    except InputError as error:
+        cause = str(error).replace("under `data`", "under registry.promotion")
+        raise InputError(f"registry.promotion: {cause}") from None

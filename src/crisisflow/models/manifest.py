@@ -82,8 +82,11 @@ class Manifest(BaseModel):
         return manifest
 
 
-def weights_hash(folder: Path) -> str:
-    return value_hash(read_json(folder / MANIFEST)["files"])
+def model_hash(folder: Path) -> str:
+    """Of all that decides its answers, and not of how or where it was made."""
+    saved = read_json(folder / MANIFEST)
+    deciding = ("model", "targets", "settings", "calibration", "thresholds", "files")
+    return value_hash([saved[part] for part in deciding])
 
 
 def _damaged(folder: Path, cause: str) -> InputError:

@@ -1,18 +1,18 @@
 """A registered model's card, written from its run's own record."""
 
+from itertools import chain
 from typing import Any
 
 from crisisflow.console import tally
 from crisisflow.errors import listed
 from crisisflow.models.contract import Model
 from crisisflow.report.blocks import Block, Facts, Note, Section, Sheet
+from crisisflow.report.formats import cell
 from crisisflow.report.names import metric_name
 
 _METRICS = ("accuracy", "macro_f1", "weighted_f1", "mcc")
 _UNSEEN = "Its test posts are of events that it never saw."
-_SEEN = (
-    "Its test posts were not held out by event. Expect a lower score on the next disaster's posts."
-)
+_SEEN = "Its split did not hold out events. Expect a lower score on the next disaster's posts."
 _TWINS = "{:,} test posts have a twin in training, which inflates these scores."
 _LIMITS = (
     "It knows only the labels above, and the languages and platforms of its training posts. It "
@@ -22,12 +22,12 @@ _LIMITS = (
 
 
 def model_card(uri: str, model: Model[Any], decision: str, facts: Facts) -> list[Block]:
-    """`facts` holds its `variant`, its run's `scores`, the fold's `comparisons` and `lineage`."""
+    """`facts` holds its `study`, `variant`, `scores` and `lineage`, and the `comparisons`."""
     scores, lineage = facts["scores"], facts["lineage"]
     split, source = scores["split"], scores["split"]["ingest"]
     what = (
         f"The model {model.name}, as the variant {facts['variant']} with seed "
-        f"{model.training['seed']}, was the best on validation in the study {lineage['study']}."
+        f"{model.training['seed']}, was the best on validation in the study {facts['study']}."
     )
     labels = [Note(f"{t.name} ({t.kind}): {listed(t.labels)}.") for t in model.targets]
     data = f"{source['source']}, split by the method {split['method']}. Posts in "
@@ -35,7 +35,7 @@ def model_card(uri: str, model: Model[Any], decision: str, facts: Facts) -> list
     sections: dict[str, list[Block]] = {
         "Labels": [*labels],
         "Data": [Note(f"{data}{tally(split['rows'])}. {source['about']}".strip())],
-        "Scores": [*leaks, *map(_scores, scores["targets"], _variant_scores(facts))],
+        "Scores": [*leaks, *chain(*map(_scores, scores["targets"], _variant_scores(facts)))],
         "Limits": [Note(f"{_UNSEEN if split['method'] == 'event' else _SEEN} {_LIMITS}")],
         "Lineage": [Sheet("lineage", "Recorded by its run", ["tag", "value"], _rows(lineage))],
     }
@@ -47,13 +47,21 @@ def _variant_scores(facts: Facts) -> list[Facts]:
     return [comparison["systems"][facts["variant"]] for comparison in facts["comparisons"]]
 
 
-def _scores(target: Facts, variant: Facts) -> Sheet:
-    header = ["metric", "validation", "test", "test, mean of the variant's seeds (95% interval)"]
-    rows = [
-        [metric_name(m), target["validation"].get(m), target["summary"].get(m), variant.get(m)]
-        for m in _METRICS
+def _scores(target: Facts, variant: Facts) -> list[Note]:
+    """As sentences, since MLflow's page runs a table's numbers together."""
+    parts = {
+        "this seed on validation": target["validation"],
+        "this seed on the test posts": target["summary"],
+        "the mean of the variant's seeds there, with 95% intervals": variant,
+    }
+    return [
+        Note(f"For {target['name']}, {part}: {', '.join(_named(scores))}.")
+        for part, scores in parts.items()
     ]
-    return Sheet("scores", f"Of {target['name']}", header, rows)
+
+
+def _named(scores: Facts) -> list[str]:
+    return [f"{metric_name(metric)} {cell(scores.get(metric))}" for metric in _METRICS]
 
 
 def _rows(values: Facts) -> list[list[Any]]:

@@ -5,13 +5,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
 from crisisflow.console import tally
-from crisisflow.data.posts import Posts
-from crisisflow.data.source import DataSettings, load_posts
+from crisisflow.data.labels import TargetSettings, label_key
+from crisisflow.data.posts import Posts, Target
+from crisisflow.data.source import DataSettings, read_promotion_set
 from crisisflow.data.splits import Similarity
 from crisisflow.errors import InputError, listed
+from crisisflow.evaluation.answers import Answers
 from crisisflow.evaluation.bootstrap import BootstrapSettings
-from crisisflow.evaluation.comparison import Comparison, add_verdicts
+from crisisflow.evaluation.comparison import FEWEST_POSTS, Comparison, add_verdicts
 from crisisflow.evaluation.metrics import MainMetric
 from crisisflow.models.contract import Model
 from crisisflow.settings import Settings
@@ -52,13 +56,8 @@ def promotion_posts(step: PromotionStep, model: Model[Any]) -> PromotionPosts | 
     chosen = {target.name: target for target in data.chosen_targets()}
     if missing := [target.name for target in model.targets if target.name not in chosen]:
         raise InputError(f"registry.promotion.targets lacks {listed(missing)}. Add every target.")
-    spelt = [
-        chosen[t.name].model_copy(
-            update={"rename": {x: x for x in t.labels} | chosen[t.name].rename, "positive": None}
-        )
-        for t in model.targets
-    ]
-    ingested = load_posts(data.model_copy(update={"targets": spelt}))
+    spelt = [_spelt_as(target, chosen[target.name]) for target in model.targets]
+    ingested = read_promotion_set(data.model_copy(update={"targets": spelt}))
     for own, found in zip(model.targets, ingested.posts.targets, strict=True):
         if set(found.labels) - set(own.labels) or found.exclusive != own.exclusive:
             raise InputError(
@@ -67,6 +66,12 @@ def promotion_posts(step: PromotionStep, model: Model[Any]) -> PromotionPosts | 
                 "or use `rename` or `ignore` under registry.promotion.targets."
             )
     return PromotionPosts(replace(ingested.posts, targets=model.targets), ingested.dropped)
+
+
+def _spelt_as(target: Target, given: TargetSettings) -> TargetSettings:
+    ignored = set(map(label_key, given.ignore))
+    own = {label: label for label in target.labels if label_key(label) not in ignored}
+    return given.model_copy(update={"rename": own | given.rename, "positive": None})
 
 
 def judge(
@@ -79,7 +84,7 @@ def judge(
     if version.rolled_back:
         return Verdict(False, "It was rolled back. Only `crisisflow rollback --to` restores it.")
     if champion is None:
-        return Verdict(True, "There was no champion.")
+        return Verdict(True, "It became the champion, since there was none.")
     stays = f"Version {champion.number} stays champion"
     if given is None:
         return Verdict(False, f"{stays}: there is no promotion set (registry.promotion).")
@@ -100,8 +105,13 @@ def judge(
 
     posts = given.posts.assign(group=groups)[~met]
     dropped = given.dropped | {"twin of a post that either model has met": int(met.sum())}
-    if not all(posts.labelled(target).any() for target in posts.targets):
-        return Verdict(False, f"{stays}: no promotion post is left. Dropped: {tally(dropped)}.")
+    for name, counts in posts.label_counts().items():
+        if sum(count >= FEWEST_POSTS for count in counts.values()) < 2:
+            return Verdict(
+                False,
+                f"{stays}: a test needs {FEWEST_POSTS} promotion posts of each of two labels, and "
+                f"{name!r} is left with {tally(counts)}. Dropped: {tally(dropped)}.",
+            )
     pairs = _paired_tests(step, models, posts)
     gaps = [pair["difference"]["value"] for pair in pairs if pair["told_apart"]]
     promoted = bool(gaps) and min(gaps) > 0
@@ -129,17 +139,37 @@ def _paired_tests(
     pairs = []
     for target in posts.targets:
         groups = posts.frame["group"].to_numpy()[posts.labelled(target)]
-        systems = {role: [found[target.name]] for role, found in answers.items()}
+        systems = {
+            role: [_of_present_labels(found[target.name])] for role, found in answers.items()
+        }
         comparison = Comparison(systems, groups, step.bootstrap)
         (pair,) = comparison.pairs([(CHALLENGER, CHAMPION)], step.metric)
         scores = {role: found[step.metric] for role, found in comparison.intervals().items()}
         difference = pair["differences"][step.metric]
-        pairs.append({"target": target.name, **scores, "difference": difference, "p": pair["p"]})
+        about = {"target": target.name, "support": posts.label_counts()[target.name]}
+        pairs.append({**about, **scores, "difference": difference, "p": pair["p"]})
     return add_verdicts(pairs)
+
+
+def _of_present_labels(given: Answers) -> Answers:
+    """Or a label that no post has would count in one model's macro average, and not the other's."""
+    present, target = np.flatnonzero(given.truth.any(axis=0)), given.target
+    if len(present) == len(target.labels):
+        return given
+    assert given.probabilities is not None
+    labels = [target.labels[index] for index in present]
+    return Answers(
+        target.model_copy(update={"labels": labels, "positive": None}),
+        given.truth[:, present],
+        given.predicted[:, present],
+        given.probabilities[:, present],
+    )
 
 
 def _in_words(pair: dict[str, Any], metric: str) -> str:
     if pair["difference"]["value"] is None:
         return f"{pair['target']} has no {metric}"
     own, other = (pair[role]["value"] for role in (CHALLENGER, CHAMPION))
-    return f"{pair['target']} {metric} {own:.3f} against {other:.3f}, p = {pair['holm_p']:.2g}"
+    found = f"{pair['target']} {metric} {own:.3f} against {other:.3f}, p = {pair['holm_p']:.2g}"
+    absent = [label for label, count in pair["support"].items() if not count]
+    return f"{found}, with no post of {listed(absent, 10)}" if absent else found

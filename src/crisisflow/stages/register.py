@@ -17,7 +17,7 @@ from crisisflow.tracking.runs import training_runs
 
 _LINEAGE = {
     *("fold", "variant", "code", "device", "image", "mlflow.source.git.commit", "git_dirty"),
-    *("train_hash", "validation_hash", "test_hash", "weights_hash"),
+    *("train_hash", "validation_hash", "test_hash", "model_hash"),
     *("data.origin", "data.revision", KUBEFLOW_RUN, "kubeflow.url"),
 }
 
@@ -43,9 +43,7 @@ def run(step: RegisterStep, evaluated: Path, robustness: Path, out: Path) -> Non
     model = fetch_model(training.data.tags["model_uri"])
     posts = promotion_posts(step, model)  # Before anything is changed, since it may be refused.
 
-    lineage = {k: v for k, v in sorted(training.data.tags.items()) if k in _LINEAGE and v}
-    lineage |= {"study": step.study, "run": training.info.run_id}
-    version = registry.version_for(step.name, training, lineage)
+    version = registry.version_for(step.name, training, _lineage(training.data.tags))
     champion = registry.champion_of(step.name)
     if champion and champion.number == version.number:
         verdict = Verdict(True, version.tags.get("decision", "It is the champion."))
@@ -53,7 +51,8 @@ def run(step: RegisterStep, evaluated: Path, robustness: Path, out: Path) -> Non
         verdict = judge(step, version, model, champion, posts)
 
     comparisons = read_json(robustness / "results.json")["folds"][step.fold]
-    facts = {"variant": variant, "scores": scores, "comparisons": comparisons, "lineage": lineage}
+    facts = {"study": step.study, "variant": variant, "scores": scores, "comparisons": comparisons}
+    facts["lineage"] = _lineage(version.tags) | {"run": version.run_id}
     card = markdown(model_card(version.uri, model, verdict.reason, facts), level=1) + "\n"
     registry.describe(version, card, {"decision": verdict.reason})
     if not verdict.promoted:
@@ -67,6 +66,10 @@ def run(step: RegisterStep, evaluated: Path, robustness: Path, out: Path) -> Non
     write_json(out / "decision.json", decision | {"run": scores["run"], **verdict.facts()})
     say(f"{scores['run']} is version {version.number}, models:/{step.name}@{alias}.")
     say(verdict.reason)
+
+
+def _lineage(tags: dict[str, str]) -> dict[str, str]:
+    return {tag: value for tag, value in sorted(tags.items()) if tag in _LINEAGE and value}
 
 
 def _winner(step: RegisterStep, evaluated: Path) -> tuple[str, dict[str, Any]]:

@@ -41,9 +41,13 @@ class Step:
         return f"{self.stage}/{self.key}" if self.key else self.stage
 
     @property
+    def gathers(self) -> bool:
+        return bool(self.inputs) and not self.key
+
+    @property
     def folders(self) -> list[str]:
         """What the stage is given. One that gathers the study gets each earlier stage's whole."""
-        if self.key:
+        if not self.gathers:
             return self.inputs
         return list(dict.fromkeys(name.partition("/")[0] for name in self.inputs))
 

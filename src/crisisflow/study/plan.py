@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from crisisflow.data.source import read_promotion_set
 from crisisflow.errors import InputError
 from crisisflow.files import new_folder, write_json
 from crisisflow.study.expansion import Step, expand
@@ -18,6 +19,8 @@ def write_plan(study: Study, out: Path) -> list[Step]:
         raise InputError(f"{out} exists and is not a plan. Choose a new folder.")
     check_reachable()
     steps = expand(study, store_key())
+    if study.promotion:  # Now, and not after hours of training.
+        read_promotion_set(study.promotion)
     with new_folder(out, replace=True) as draft:
         files = source_files(PACKAGE)
         for step in steps:

@@ -2,21 +2,19 @@
 
 import re
 from pathlib import Path
-from typing import Any
-
-from pydantic import Field
+from typing import Annotated, Any
 
 from crisisflow.data.corpora import CORPORA
 from crisisflow.data.source import DataSettings
 from crisisflow.errors import InputError, unknown
 from crisisflow.files import value_hash
-from crisisflow.settings import Settings
+from crisisflow.settings import Settings, like
 from crisisflow.study.folds import Fold
 
 
 class RegistrySettings(Settings):
     enabled: bool = True
-    name: str | None = Field(None, pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,199}$")
+    name: Annotated[str, like(r"[^\W_][\w.-]{0,199}", "flood-reports")] | None = None
     fold: str | None = None
     promotion: str | dict[str, Any] | None = None
 

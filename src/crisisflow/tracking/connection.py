@@ -11,7 +11,8 @@ from requests import RequestException
 from sqlalchemy.exc import SQLAlchemyError
 
 from crisisflow.files import database_lock
-from crisisflow.tracking.store import check_reachable, store_error, tracking_uri
+from crisisflow.tracking.moving import follow_move
+from crisisflow.tracking.store import check_reachable, local_uri, store_error, tracking_uri
 
 
 @contextmanager
@@ -31,6 +32,8 @@ def _open(uri: str) -> None:
     check_reachable()
     with database_lock(uri):
         mlflow.MlflowClient(uri)
+        if uri == local_uri():
+            follow_move()
 
 
 def experiment_of(study: str) -> Any:

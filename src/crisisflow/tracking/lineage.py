@@ -36,4 +36,5 @@ def _git_tags() -> dict[str, str]:
     command = ["git", "describe", "--always", "--abbrev=40", "--exclude=*", "--dirty"]
     found = subprocess.run(command, capture_output=True, text=True) if shutil.which("git") else None
     commit, _, dirty = (found.stdout.strip() if found else "").partition("-")
-    return {"mlflow.source.git.commit": commit, "git_dirty": str(bool(dirty)).lower()}
+    state = {"git_dirty": str(bool(dirty)).lower()} if commit else {}
+    return {"mlflow.source.git.commit": commit, **state}

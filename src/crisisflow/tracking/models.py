@@ -48,7 +48,9 @@ def download_model(uri: str, folder: Path) -> None:
     with connected(), TemporaryDirectory() as place:
         saved = Path(mlflow.artifacts.download_artifacts(uri, dst_path=place), "artifacts/model")
         if not saved.is_dir():
-            raise InputError(f"{uri} is not a model that crisisflow logged. Name another.")
+            raise InputError(
+                f"The files of {uri} are gone from the store, or crisisflow did not log it."
+            )
         shutil.move(saved, folder)
 
 

@@ -3,12 +3,17 @@
 import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from mlflow.exceptions import MlflowException
 
 from crisisflow.errors import InputError, unknown
+from crisisflow.models.manifest import Manifest
 from crisisflow.tracking.connection import connected
+from crisisflow.tracking.models import download_model
+from crisisflow.tracking.runs import MODEL_HASH
 from crisisflow.tracking.store import LOCAL_STORE, VARIABLE
 
 CHAMPION, CHALLENGER = "champion", "challenger"
@@ -65,14 +70,15 @@ def champion_of(name: str) -> Version | None:
 
 
 def version_for(name: str, run: Any, tags: dict[str, str]) -> Version:
-    """The version that holds a training run's model. It is made the first time alone."""
+    """The version that holds a training run's model, whichever run first gave that model."""
     with connected() as client:
         try:
             client.create_registered_model(name)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
-        if earlier := client.search_model_versions(f"name='{name}' and run_id='{run.info.run_id}'"):
+        same = f"name = '{name}' and tags.{MODEL_HASH} = '{tags[MODEL_HASH]}'"
+        if earlier := client.search_model_versions(same):
             return _version(client.get_model_version(name, earlier[-1].version))
         source = run.data.tags["model_uri"]
         model_id = source.removeprefix("models:/")
@@ -103,16 +109,22 @@ def crown(version: Version, replaced: Version | None) -> None:
 
 def roll_back(name: str, to: int | None) -> tuple[Version, Version]:
     """The champion that steps down, and the one that takes its place."""
+    name = name.removeprefix("models:/").removesuffix(f"@{CHAMPION}")
     current = find_version(f"models:/{name}@{CHAMPION}")
-    earlier = _reigns_before(current)
+    with connected() as client:
+        reigns = _reigns_before(current)
+        earlier = [each for each in reigns if _unless_absent(client.get_model_version, name, each)]
     if to is None and not earlier:
         raise InputError(
-            f"Version {current.number} is the first champion of {name}, so there is none to go "
-            "back to. Name a version with --to."
+            f"Version {current.number} is the first champion that {name} has, so there is none "
+            "to go back to. Name a version with --to."
         )
     restored = find_version(f"models:/{name}/{earlier[-1] if to is None else to}")
     if restored.number == current.number:
         raise InputError(f"Version {to} is the champion of {name} already.")
+    with TemporaryDirectory() as place:
+        download_model(restored.uri, folder := Path(place, "model"))
+        Manifest.read(folder)  # A damaged model must not become the champion.
     if restored.number in earlier:
         earlier = earlier[: len(earlier) - 1 - earlier[::-1].index(restored.number)]
     with connected() as client:

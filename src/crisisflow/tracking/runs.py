@@ -1,7 +1,7 @@
 """One MLflow run for each piece of work, found again by the key of what went into it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,15 +14,16 @@ from mlflow.exceptions import MlflowException
 from mlflow.tracking.context.registry import resolve_tags
 
 from crisisflow.console import say
+from crisisflow.errors import InputError
 from crisisflow.files import value_hash
 from crisisflow.models.contract import Model
-from crisisflow.models.manifest import weights_hash
+from crisisflow.models.manifest import model_hash
 from crisisflow.tracking.connection import connected, experiment_of
 from crisisflow.tracking.lineage import lineage_tags
 from crisisflow.tracking.models import log_model
-from crisisflow.tracking.store import store_error
+from crisisflow.tracking.store import check_reachable, store_error
 
-KEY, _TEST_HASH, _WEIGHTS_HASH = "crisisflow.key", "test_hash", "weights_hash"
+KEY, _TEST_HASH, MODEL_HASH = "crisisflow.key", "test_hash", "model_hash"
 FINGERPRINTS = "fingerprints"
 """The folder of a run that says which posts its model has met."""
 _NOT_IN_NAMES = re.compile(r"[^\w .-]|\.{2,}")
@@ -48,36 +49,41 @@ class Run:
     """Whether the work goes on if the store is lost."""
 
     def metrics(self, values: Mapping[str, Any], step: int | None = None) -> None:
-        if self.id:
-            with self.logging():
-                mlflow.log_metrics(_flat(values), step=step, run_id=self.id)
+        self.log(lambda: mlflow.log_metrics(_flat(values), step=step, run_id=self.id))
 
     def epochs(self, history: Iterable[Mapping[str, float]]) -> None:
         for epoch, scores in enumerate(history, 1):
             self.metrics({"epoch": scores}, step=epoch)
 
     def file(self, path: Path, folder: str) -> None:
-        if self.id:
-            with self.logging():
-                mlflow.log_artifact(str(path), folder, run_id=self.id)
+        self.log(lambda: mlflow.log_artifact(str(path), folder, run_id=self.id))
 
     def tested(self, test_hash: str) -> None:
-        mlflow.MlflowClient().set_tag(self.id, _TEST_HASH, test_hash)
+        self.log(lambda: mlflow.MlflowClient().set_tag(self.id, _TEST_HASH, test_hash))
 
     def model(self, model: Model[Any], folder: Path) -> None:
-        if self.id and not model.leaky:  # What is never logged can never be registered.
-            with self.logging():
-                uri = log_model(model, folder)
-                mlflow.set_tags({"model_uri": uri, _WEIGHTS_HASH: weights_hash(folder)})
+        """Log it last: MLflow takes a model only from the active run, which ends with this."""
 
-    @contextmanager
-    def logging(self) -> Iterator[None]:
+        def upload() -> None:
+            with mlflow.start_run(self.id):
+                uri = log_model(model, folder)
+                mlflow.set_tags({"model_uri": uri, MODEL_HASH: model_hash(folder)})
+
+        if not model.leaky:  # What is never logged can never be registered.
+            self.log(upload)
+
+    def log(self, write: Callable[[], object]) -> None:
+        if not self.id:
+            return
         try:
-            yield
+            if self.dispensable:  # MLflow would wait minutes for a server that has gone silent.
+                check_reachable()
+            write()
         except Exception as error:  # Each kind of artifact store raises its own.
             if not self.dispensable:
                 raise
-            say(f"{store_error(error)}\nGoing on without it. `evaluate` will log this run.")
+            cause = error if isinstance(error, InputError) else store_error(error)
+            say(f"{cause}\nGoing on without it. `evaluate` will log this run.")
             self.id = None
 
 
@@ -95,18 +101,18 @@ def unique_run(record: RunRecord, *, dispensable: bool = False) -> Iterator[Run]
         for attempt in earlier:
             if attempt.info.status == "RUNNING":  # Its process died unannounced.
                 client.set_terminated(attempt.info.run_id, "KILLED")
-        run = Run(new_run(experiment, record), dispensable=dispensable)
-        mlflow.start_run(run.id)
+        run_id, ended = new_run(experiment, record), False
+        run = Run(run_id, dispensable=dispensable)
         try:
             yield run
-            if run.id:
-                with run.logging():
-                    mlflow.end_run()
-                    for attempt in earlier:
-                        _discard(attempt)
+            run.log(lambda: client.set_terminated(run_id, "FINISHED"))
+            ended = bool(run.id)
+            run.log(lambda: [*map(_discard, earlier)])
         finally:
-            with suppress(MlflowException):
-                mlflow.end_run("FAILED")  # Nothing, if it has ended well.
+            if not ended:
+                with suppress(InputError, MlflowException):
+                    check_reachable()
+                    client.set_terminated(run_id, "FAILED")
 
 
 def _discard(run: Any) -> bool:
@@ -126,19 +132,23 @@ def new_run(experiment: str, record: RunRecord) -> str:
 
 @contextmanager
 def finished_run(record: RunRecord) -> Iterator[Run]:
-    """The run that `unique_run` finished, to add to. It is marked failed if the block fails."""
-    run_id = finished(find_runs(record)[1]).info.run_id
+    """The run that `unique_run` finished, to add to.
+
+    It is marked failed if the block fails, unless it has its test scores from an earlier time.
+    """
+    run = finished(find_runs(record)[1])
     with connected() as client:
         try:
-            yield Run(run_id)
+            yield Run(run.info.run_id)
         except Exception:
-            client.set_terminated(run_id, "FAILED")
+            if _TEST_HASH not in run.data.tags:
+                client.set_terminated(run.info.run_id, "FAILED")
             raise
 
 
 def for_result(record: RunRecord, model: Path, test_hash: str) -> RunRecord:
     """Other test posts make another run, and so do other weights, as a GPU gives each time."""
-    own = {_WEIGHTS_HASH: weights_hash(model), _TEST_HASH: test_hash}
+    own = {MODEL_HASH: model_hash(model), _TEST_HASH: test_hash}
     run = finished(find_runs(record)[1])
     if not run or all(run.data.tags.get(tag, value) == value for tag, value in own.items()):
         return record

@@ -16,8 +16,12 @@ _PATIENCE = 5  # Seconds. MLflow's own client would go on trying for minutes.
 _DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 
 
+def local_uri() -> str:
+    return f"sqlite:///{LOCAL_STORE.resolve()}"
+
+
 def tracking_uri() -> str:
-    return os.environ.get(VARIABLE) or f"sqlite:///{LOCAL_STORE.resolve()}"
+    return os.environ.get(VARIABLE) or local_uri()
 
 
 def store_key() -> str:
