@@ -4,7 +4,6 @@ PORT ?= 5000
 
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/.installed
-SERVERS := .venv/servers
 
 export PATH := $(BIN):$(PATH)
 # No telemetry, and no probing for cloud credentials.
@@ -28,14 +27,8 @@ test: $(INSTALLED)
 	"$(BIN)/pytest" -n 2 --dist loadfile
 
 # The slower tier: the Kubeflow pipelines and infra/, against real servers on loopback.
-test-servers: $(INSTALLED) $(SERVERS)/.installed
-	"$(BIN)/pytest" -n 2 --dist loadfile tests/servers
-
-$(SERVERS)/.installed: tests/servers/programs.txt | $(INSTALLED)
-	@command -v micromamba > /dev/null || { echo "This needs micromamba on the PATH."; exit 1; }
-	micromamba create --quiet --yes --prefix "$(CURDIR)/$(SERVERS)" \
-		--override-channels --channel conda-forge --file $<
-	touch $@
+test-servers: $(INSTALLED)
+	tests/servers/run
 
 ui: $(INSTALLED)
 	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false "$(BIN)/mlflow" ui \

@@ -9,6 +9,7 @@ from crisisflow.errors import InputError
 from crisisflow.files import folder_hashes
 from crisisflow.settings import parse_yaml
 from crisisflow.study.expansion import expand
+from crisisflow.study.fingerprint import PACKAGE, code_files
 from crisisflow.study.project import init_project, plan_study
 from crisisflow.study.settings import StudyFile, read_study
 
@@ -146,6 +147,18 @@ def test_a_step_file_changes_only_with_what_the_step_uses(project, monkeypatch):
     }
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///other.db")
     assert {name.split("/")[0] for name in changed(WIDE)} == {"evaluate", "report", "register"}
+
+
+def test_a_stages_code_is_what_it_imports_and_loads():
+    def code(stage):
+        return {path.relative_to(PACKAGE).as_posix() for path in code_files(stage)}
+
+    table = "text/assets/minilm-100.safetensors"
+    assert {"models/hybrids.py", "models/neural/loop.py", table} < code("train")
+    assert {"report/templates/page.css", "evaluation/comparison.py"} < code("report")
+    assert "tracking/registry.py" in code("register")
+    assert not [name for name in code("train") if name.startswith(("report/", "tuning/"))]
+    assert not [name for name in code("split") if name.startswith("models/")]
 
 
 def test_a_copy_of_a_study_watches_its_own_data(project):

@@ -18,8 +18,8 @@ import mlflow
 import pytest
 import requests
 
-ROOT = Path(__file__).parents[2]
-PROGRAMS, INFRA = ROOT / ".venv/servers/bin", ROOT / "infra/kubernetes"
+INFRA = Path(__file__).parents[2] / "infra/kubernetes"
+PROGRAMS = Path(os.environ.get("SERVER_PROGRAMS", ""))
 LOOPBACK = "127.0.0.1"
 
 
@@ -60,7 +60,7 @@ def properties(path):
 
 @pytest.fixture(scope="session")
 def tools():
-    assert PROGRAMS.is_dir(), "Run these tests with `make test-servers`."
+    assert (PROGRAMS / "weed").is_file(), "Run these tests with `make test-servers`."
     return SimpleNamespace(
         programs=PROGRAMS, running=running, free_ports=free_ports, answers=answers
     )
@@ -76,14 +76,8 @@ def postgres(tools):
     user = {"user": "nobody"} if os.geteuid() == 0 else {}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o777)
-        programs = PROGRAMS
-        if user:  # The checkout may lie where only root can look.
-            for part in ("bin/postgres", "bin/initdb", "lib", "share"):
-                (Path(folder, part).parent).mkdir(exist_ok=True)
-                subprocess.run(["cp", "-a", PROGRAMS.parent / part, Path(folder, part)], check=True)
-            programs = Path(folder, "bin")
         initdb = [
-            programs / "initdb",
+            PROGRAMS / "initdb",
             "-Upostgres",
             "--auth-host=scram-sha-256",
             "--no-sync",
@@ -91,7 +85,7 @@ def postgres(tools):
         ]
         subprocess.run(initdb, cwd=folder, check=True, capture_output=True, **user)
         psql = [PROGRAMS / "psql", "-h", folder, "-p", str(port), "-Upostgres", "-vON_ERROR_STOP=1"]
-        command = [programs / "postgres", "-Ddata", "-F", "-h", LOOPBACK, "-p", port, "-k", folder]
+        command = [PROGRAMS / "postgres", "-Ddata", "-F", "-h", LOOPBACK, "-p", port, "-k", folder]
 
         def ready():
             return subprocess.run([*psql, "-c", ""], capture_output=True).returncode == 0

@@ -8,28 +8,10 @@ from pathlib import Path
 from crisisflow.errors import InputError, unknown
 from crisisflow.files import new_folder, read_json
 
-_DATA = ("text", "data")
-_MODELS = (*_DATA, "models", "stages/model_step.py")
-_METRICS = tuple(f"evaluation/{name}.py" for name in ("answers", "metrics", "ranking", "rates"))
-_FITTING = (*_MODELS, *_METRICS, "stages/scoring.py", "stages/fitting.py")
-_EXAMPLES = ("stages/examples.py", "report/settings.py")
-_PROMOTION = ("stages/promotion.py", "stages/scoring.py", "report/model_card.py")
-_ANSWERS = "stages/kept_answers.py"
-
-STAGES = {
-    "ingest": _DATA,
-    "split": _DATA,
-    "audit": (*_DATA, "audit"),
-    "augment": _DATA,
-    "embed": _MODELS,
-    "tune": (*_FITTING, "tuning"),
-    "train": _FITTING,
-    "evaluate": (*_FITTING, "evaluation/curves.py", *_EXAMPLES, _ANSWERS),
-    "robustness": (*_DATA, "evaluation", _ANSWERS),
-    "report": (*_DATA, "report", "evaluation/comparison.py", _ANSWERS),
-    "register": (*_MODELS, "evaluation", *_PROMOTION),
-}
-"""Each stage, and the code beside its own file that its output depends on."""
+STAGES = (
+    *("ingest", "split", "audit", "augment", "embed", "tune", "train", "evaluate"),
+    *("robustness", "report", "register"),
+)
 
 
 def run_stage(name: str, settings: object, inputs: Sequence[Path], out: Path) -> None:

@@ -92,6 +92,7 @@ def _training_run(step: RegisterStep, scores: dict[str, Any]) -> Any:
     if not (training := training_runs(step.study).get(scores["key"])):
         raise InputError(
             f"This MLflow store has no run for {scores['run']}, whose scores came from the cache. "
-            "`dvc repro --force --single-item evaluate report register` logs the models to it."
+            "`dvc repro --force --single-item evaluate report register` logs the models to it; on "
+            "Kubeflow, `--set cache=false` trains them again."
         )
     return training

@@ -1,5 +1,6 @@
 """A hash of the code that a stage runs, wherever the package is installed."""
 
+import ast
 import inspect
 from collections.abc import Iterable
 from functools import cache
@@ -9,15 +10,37 @@ import crisisflow
 from crisisflow.errors import InputError
 from crisisflow.files import file_hash, files_under, value_hash
 from crisisflow.models.registry import model_type
-from crisisflow.stages import STAGES
 
 PACKAGE = Path(crisisflow.__file__).parent
+_LOADED_BY = {
+    "models/registry.py": "models",
+    "report/page.py": "report/templates",
+    "text/word_table.py": "text/assets",
+}
+"""What a module uses without importing it."""
 
 
 @cache
 def code_files(stage: str) -> list[Path]:
-    places = [PACKAGE / part for part in (f"stages/{stage}.py", *STAGES[stage])]
-    return [path for place in places for path in source_files(place)]
+    """The stage's file, and all of crisisflow that it leads to."""
+    found, new = set[Path](), {PACKAGE / "stages" / f"{stage}.py"}
+    while new:
+        found |= new
+        new = {
+            path for source in new if source.suffix == ".py" for path in _used_by(source)
+        } - found
+    return sorted(found)
+
+
+@cache
+def _used_by(source: Path) -> list[Path]:
+    names = []
+    for node in ast.walk(ast.parse(source.read_bytes())):
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("crisisflow."):
+            names += [node.module, *(f"{node.module}.{each.name}" for each in node.names)]
+    modules = (PACKAGE.parent / f"{str(name).replace('.', '/')}.py" for name in names)
+    loaded = _LOADED_BY.get(source.relative_to(PACKAGE).as_posix())
+    return [*filter(Path.is_file, modules), *(source_files(PACKAGE / loaded) if loaded else [])]
 
 
 def model_code(model: type) -> list[Path]:
@@ -26,9 +49,10 @@ def model_code(model: type) -> list[Path]:
 
 
 def study_code(models: Iterable[str]) -> str:
-    """Of all that a study of these models runs."""
+    """Of the whole package, and of these models wherever they lie."""
     own = [path for name in models for path in model_code(model_type(name))]
-    return fingerprint([*(path for stage in STAGES for path in code_files(stage)), *own])
+    parts = sorted(PACKAGE.iterdir())  # One by one, since a checkout links to two of them.
+    return fingerprint([*(path for part in parts for path in source_files(part)), *own])
 
 
 def source_files(place: Path) -> list[Path]:
