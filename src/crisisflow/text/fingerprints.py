@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from zlib import crc32
 
@@ -15,19 +16,24 @@ from crisisflow.text.overlap import Indices
 
 SEEN, TESTED = "seen.fingerprints.parquet", "tested.fingerprints.parquet"
 """Of a model's training and validation posts, and of its test posts."""
+_SCHEMA = pa.schema({"readings": pa.list_(pa.list_(pa.uint32()))})
+_POSTS_AT_ONCE = 20_000
 
 
-def write_fingerprints(path: Path, cleaned: Iterable[str]) -> None:
-    column = pa.array(_fingerprints(dict.fromkeys(cleaned)), pa.list_(pa.list_(pa.uint32())))
-    pq.write_table(pa.table({"readings": column}), path, compression="zstd")
+def write_fingerprints(path: Path, cleaned: Sequence[str]) -> None:
+    with pq.ParquetWriter(path, _SCHEMA, compression="zstd") as file:
+        for start in range(0, len(cleaned), _POSTS_AT_ONCE):
+            some = dict.fromkeys(cleaned[start : start + _POSTS_AT_ONCE])
+            file.write(pa.table([_fingerprints(some)], schema=_SCHEMA))
 
 
 def twins_among(
     cleaned: Sequence[str], files: Iterable[Path], similarity: float
 ) -> tuple[NDArray[np.bool_], Indices]:
     """For each post, whether it has a twin in these files; and its group of duplicates."""
-    known = [post for path in files for post in pq.read_table(path)["readings"].to_pylist()]
-    groups = groups_of(_fingerprints(cleaned) + known, similarity)
+    batches = (batch for path in files for batch in pq.ParquetFile(path).iter_batches())
+    known = (post for batch in batches for post in batch["readings"].to_pylist())
+    groups = groups_of(chain(_fingerprints(cleaned), known), similarity)
     own = groups[: len(cleaned)]
     return np.isin(own, groups[len(cleaned) :]), own
 
