@@ -97,7 +97,7 @@ def test_twins_of_what_either_model_met_do_not_count(register, met):
     posts = pd.read_csv(met)
     posts.assign(text="RT @desk: " + posts["text"] + " wow").to_csv("stale.csv", index=False)
     reason = register("{promotion: stale.csv}", steps="register")["reason"]
-    assert "is left with fire: 0, flood: 0" in reason
+    assert "are fire: 0, flood: 0" in reason
     assert f"either model has met: {len(posts)}" in reason
     assert aliases()["champion"] == 1
 
@@ -117,7 +117,7 @@ def test_one_class_left_after_the_twins_is_no_test(register):
     pd.concat(lopsided).to_csv("lopsided.csv", index=False)
     decision = register("{promotion: lopsided.csv}", steps="register")
     assert (decision["alias"], decision["test"]) == ("challenger", None)
-    assert "fire: 0, flood: 100" in decision["reason"]
+    assert "are flood: 100, fire: 0" in decision["reason"]
 
 
 def test_a_label_that_no_promotion_post_has_favours_neither_model():

@@ -1,5 +1,6 @@
 """Whether a version takes the champion's place: a paired test on posts that neither has met."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -107,10 +108,11 @@ def judge(
     dropped = given.dropped | {"twin of a post that either model has met": int(met.sum())}
     for name, counts in posts.label_counts().items():
         if sum(count >= FEWEST_POSTS for count in counts.values()) < 2:
+            left = tally(dict(Counter(counts).most_common(2)))
             return Verdict(
                 False,
                 f"{stays}: a test needs {FEWEST_POSTS} promotion posts of each of two labels, and "
-                f"{name!r} is left with {tally(counts)}. Dropped: {tally(dropped)}.",
+                f"the commonest left in {name!r} are {left}. Dropped: {tally(dropped)}.",
             )
     pairs = _paired_tests(step, models, posts)
     gaps = [pair["difference"]["value"] for pair in pairs if pair["told_apart"]]
