@@ -13,17 +13,15 @@ from crisisflow.study.origin import Origin
 
 def plan(study: str, models: list[str], code: str, workers: int) -> str:
     """Check the image and the servers before any work, and name the MLflow store."""
-    from crisisflow.tracking.store import check_reachable
+    from crisisflow.tracking.kubeflow import store_identity
+    from crisisflow.tuning.store import VARIABLE, workers_lock
 
     if study_code(models) != code:
         raise InputError(
             "This image holds other code than the crisisflow that compiled the pipeline. Build it "
             "again from the same checkout, under a new tag, and name that with --image."
         )
-    check_reachable()
-    from crisisflow.tracking.kubeflow import store_identity
-    from crisisflow.tuning.store import VARIABLE, workers_lock
-
+    store = store_identity(study)
     if workers > 1 and not os.environ.get(VARIABLE):
         raise InputError(
             f"{workers} workers need one database to share, and {VARIABLE} is not set. It comes "
@@ -32,7 +30,7 @@ def plan(study: str, models: list[str], code: str, workers: int) -> str:
     if workers:
         with workers_lock():
             say("The Optuna database answers.")
-    return store_identity(study)
+    return store
 
 
 def look(places: str) -> str:

@@ -89,16 +89,18 @@ class Cluster(Settings):
     def image_for(self, gpu: bool) -> str:
         return (self.gpu_image or f"{self.image}-cuda") if gpu else self.image
 
-    def check_reachable(self, place: str) -> None:
+    def check_place(self, place: str) -> None:
         """That a pod will know where to find it."""
-        if in_study(place) and ":/" in place:
+        if not in_study(place):
+            return
+        if ":/" in place:
             raise InputError(
                 f"Expected a path, s3://BUCKET/... or models:/NAME..., found {place!r}."
             )
-        if in_study(place) and not self.data:
+        if not self.data:
             raise InputError(
                 f"The pods cannot see {place}. Put it in an object store and give its folder as "
                 "--data s3://BUCKET/FOLDER, or push it with DVC and give --data GIT_URL --rev REV."
             )
-        if in_study(place) and ".." in PurePosixPath(place).parts:
+        if ".." in PurePosixPath(place).parts:
             raise InputError(f"{place} lies outside the study's folder. Move it inside.")

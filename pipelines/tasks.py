@@ -80,7 +80,7 @@ class Pod:
 def look_at(cluster: Cluster, places: Sequence[str]) -> PipelineTask:
     """Its output is a hash. As a parameter, unlike an artifact, it is the same while they are."""
     for place in places:
-        cluster.check_reachable(place)
+        cluster.check_place(place)
     pod = Pod(cluster, "look", light=True)
     return pod(surroundings.look, places=as_parameter(list(places)))
 

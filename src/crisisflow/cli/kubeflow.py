@@ -93,9 +93,10 @@ def submit(
     """Run that pipeline on a Kubeflow cluster, and print the run's address."""
     require("kfp", "kubeflow")
     from crisisflow.pipelines.submission import SUCCEEDED, Kubeflow
+    from crisisflow.study.origin import is_address
     from crisisflow.tracking.lineage import kubeflow_address
 
-    if options["to"] and "://" not in options["to"]:
+    if options["to"] and not is_address(options["to"]):
         raise InputError(f"{options['to']} would be lost with its pod. Give --to an address.")
     if not options["image"]:
         say(

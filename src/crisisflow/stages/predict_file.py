@@ -19,7 +19,7 @@ def predict_file(file: Path, model_name: str, text_column: str, out: Path) -> No
     table = read_table(file, text_column)
     texts = texts_by_row(table, text_column)
     model = crisisflow.load(model_name)
-    check_columns_are_free(table, answers_by_row(model, texts[:0]))
+    check_columns_are_free(table, model)
     write(with_answers(table, answers_by_row(model, texts)))
     say_written(table, len(texts), str(out))
 
@@ -34,8 +34,8 @@ def answers_by_row(model: Model[Any], texts: pd.Series) -> pd.DataFrame:
     return model.table(model.predict_targets(texts)).set_axis(texts.index)
 
 
-def check_columns_are_free(table: Table, answers: pd.DataFrame) -> None:
-    if taken := [name for name in answers if name in table.frame]:
+def check_columns_are_free(table: Table, model: Model[Any]) -> None:
+    if taken := [name for name in model.table(model.predict_targets([])) if name in table.frame]:
         raise InputError(
             f"{table.name} has columns that predict adds: {listed(taken)}. Rename them."
         )

@@ -138,7 +138,7 @@ def _paired_tests(
         role: answers_of(model, posts, model.predict_targets(posts.texts))
         for role, model in models.items()
     }
-    pairs = []
+    pairs, support = [], posts.label_counts()
     for target in posts.targets:
         groups = posts.frame["group"].to_numpy()[posts.labelled(target)]
         systems = {
@@ -148,7 +148,7 @@ def _paired_tests(
         (pair,) = comparison.pairs([(CHALLENGER, CHAMPION)], step.metric)
         scores = {role: found[step.metric] for role, found in comparison.intervals().items()}
         difference = pair["differences"][step.metric]
-        about = {"target": target.name, "support": posts.label_counts()[target.name]}
+        about = {"target": target.name, "support": support[target.name]}
         pairs.append({**about, **scores, "difference": difference, "p": pair["p"]})
     return add_verdicts(pairs)
 

@@ -45,8 +45,9 @@ def run(step: RegisterStep, evaluated: Path, robustness: Path, out: Path) -> Non
 
     version = registry.version_for(step.name, training, _lineage(training.data.tags))
     champion = registry.champion_of(step.name)
-    if champion and champion.number == version.number:
-        verdict = Verdict(True, version.tags.get("decision", "It is the champion."))
+    reigning = champion is not None and champion.number == version.number
+    if reigning:
+        verdict = Verdict(True, version.tags.get(registry.DECISION, "It is the champion."))
     else:
         verdict = judge(step, version, model, champion, posts)
 
@@ -54,10 +55,10 @@ def run(step: RegisterStep, evaluated: Path, robustness: Path, out: Path) -> Non
     facts = {"study": step.study, "variant": variant, "scores": scores, "comparisons": comparisons}
     facts["lineage"] = _lineage(version.tags) | {"run": version.run_id}
     card = markdown(model_card(version.uri, model, verdict.reason, facts), level=1) + "\n"
-    registry.describe(version, card, {"decision": verdict.reason})
+    registry.describe(version, card, verdict.reason)
     if not verdict.promoted:
         registry.make_challenger(version)
-    elif not champion or champion.number != version.number:
+    elif not reigning:
         registry.crown(version, champion)
 
     alias = registry.CHAMPION if verdict.promoted else registry.CHALLENGER

@@ -21,7 +21,7 @@ def cut(
     """A part holds only texts and row numbers. `join` reads the other cells from the file."""
     table = read_table(file, text_column)
     texts = whole.texts_by_row(table, text_column)
-    whole.check_columns_are_free(table, whole.answers_by_row(load_model(saved), texts[:0]))
+    whole.check_columns_are_free(table, load_model(saved))
     for path, own in zip(parts, np.array_split(np.arange(len(texts)), len(parts)), strict=True):
         with new_file(path) as draft:
             # JSON, escaped: Parquet cannot hold the half of an emoji that exports can.

@@ -114,19 +114,20 @@ def _fold_steps(
     for variant_name, variant in study.variants.items():
         model, settings, key = variant.model, pinned[variant_name], f"{name}-{variant_name}"
         shared = {setting: settings[setting] for setting in sorted(model.settings.shared)}
+        own_code = model_code(type(model))
         embed = Step(
             "embed",
             key,
             {"model": model.name, "settings": shared},
             [augment.name],
             [model.settings],
-            model_code(type(model)),
+            own_code,
             model.wants_gpu("prepare"),
         )
         tags = {
             "fold": name,
             "variant": variant_name,
-            "code": fingerprint([*code_files("train"), *model_code(type(model))]),
+            "code": fingerprint([*code_files("train"), *own_code]),
             "about": file.data.about,
             "leaky": str(fold.augment_first).lower(),
         }
@@ -135,8 +136,10 @@ def _fold_steps(
         search = {"tune": _plain(variant.tune), "fixed": variant.fixed, "metric": file.metric}
         search |= {"run_name": f"{title} · search", "tags": tags | {"kind": "search"}}
         gpu, inputs = model.wants_gpu("fit"), [augment.name, embed.name]
-        tune = Step("tune", key, fitting | search, inputs, searches=variant.tune.wanted)
-        tune = replace(tune, wants_gpu=gpu and tune.searches)
+        wanted = variant.tune.wanted
+        tune = Step(
+            "tune", key, fitting | search, inputs, wants_gpu=gpu and wanted, searches=wanted
+        )
         yield from (embed, tune)
         for seed in file.seeds:
             run = {"run_name": f"{title} · seed {seed}", "tags": tags | {"kind": "training"}}

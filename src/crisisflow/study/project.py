@@ -64,12 +64,15 @@ def chosen_study(experiment: str | None) -> Study:
 def plan_study(experiment: str | None) -> Path:
     """Check the settings, bring the plan up to date, and return the pipeline's file."""
     study = chosen_study(experiment)
-    pipeline = Path("studies", experiment, PIPELINE) if experiment else PIPELINE
-    if not experiment and (absent := [axis for axis in _AXES if axis not in parse_yaml(SETTINGS)]):
-        raise InputError(
-            f"{SETTINGS} has no `{absent[0]}`, which {PIPELINE} reads. For one of each, write "
-            "`folds: {main: {}}` and `seeds: [42]`."
-        )
+    if experiment:
+        pipeline = Path("studies", experiment, PIPELINE)
+    else:
+        pipeline, written = PIPELINE, study.file.model_fields_set
+        if absent := [axis for axis in _AXES if axis not in written]:
+            raise InputError(
+                f"{SETTINGS} has no `{absent[0]}`, which {PIPELINE} reads. For one of each, write "
+                "`folds: {main: {}}` and `seeds: [42]`."
+            )
     # DVC cannot see the environment, so a new CRISISFLOW_DATA or MLflow store is noticed here.
     steps = write_plan(study, pipeline.parent / "outputs" / "plan")
     if experiment:

@@ -17,6 +17,7 @@ from crisisflow.tracking.runs import MODEL_HASH
 from crisisflow.tracking.store import LOCAL_STORE, VARIABLE
 
 CHAMPION, CHALLENGER = "champion", "challenger"
+DECISION = "decision"
 _REIGNS = "champions"  # A tag of the registered model: its champions, oldest first.
 _ROLLED_BACK = "rolled_back"
 _URI = re.compile(r"models:/(?P<name>[^/@]+)(?:@(?P<alias>[^/@]+)|/(?P<number>\d+))")
@@ -86,12 +87,11 @@ def version_for(name: str, run: Any, tags: dict[str, str]) -> Version:
         return _version(made)
 
 
-def describe(version: Version, card: str, tags: dict[str, str]) -> None:
+def describe(version: Version, card: str, decision: str) -> None:
     with connected() as client:
         client.log_text(version.run_id, card, "model_card.md")
         client.update_model_version(version.name, version.number, card[:_LONGEST_DESCRIPTION])
-        for tag, value in tags.items():
-            client.set_model_version_tag(version.name, version.number, tag, value)
+        client.set_model_version_tag(version.name, version.number, DECISION, decision)
 
 
 def make_challenger(version: Version) -> None:
