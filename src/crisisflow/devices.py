@@ -9,6 +9,11 @@ def torch_device() -> str:
     return torch.cuda.get_device_name() if torch.cuda.is_available() else CPU
 
 
+def torch_place() -> str:
+    """The same device, as torch calls it."""
+    return "cpu" if torch_device() == CPU else "cuda"
+
+
 def tensorflow_device() -> str:
     import tensorflow as tf
 

@@ -1,23 +1,38 @@
-"""The named corpora: their files, columns, targets and credit."""
+"""The named corpora and tasks: their files, columns, targets and credit."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
+from crisisflow.data import tasks
 from crisisflow.data.ingest import Columns
 from crisisflow.data.labels import TargetSettings
 from crisisflow.files import read_json
 
 
 @dataclass(frozen=True)
-class Corpus:
+class Named:
     about: str
     """Credit and caveats, shown beside every score."""
-    folder: str
-    pattern: str
     columns: Columns
     targets: list[TargetSettings]
     """The first is the default."""
+
+
+@dataclass(frozen=True)
+class Task(Named):
+    """Rows and labels that are drawn from corpora."""
+
+    parts: tuple[str, ...]
+    draw: Callable[..., pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Corpus(Named):
+    folder: str
+    pattern: str
     origin: str = ""
     """Where a user gets the files, or the address that they are downloaded from."""
     from_path: Callable[[Path], dict[str, str]] = lambda _: {}
@@ -42,6 +57,7 @@ _RAW = "https://raw.githubusercontent.com"
 _CRISISLEX = f"{_RAW}/sajao/CrisisLex/d67cddd51131dbb28842209014f67cffe359ff42/"
 _MESSAGES = f"{_RAW}/rmunro/disaster_response_messages/1657e1c4e11acbfa56241d2b5cd627adbd989ca2/"
 _UNJUDGED = ["Not labeled", "Not applicable"]
+_TYPE = TargetSettings(name="type", column="Information Type", ignore=_UNJUDGED)
 _MESSAGE_CATEGORIES = """
     request offer aid_related medical_help medical_products search_and_rescue security military
     water food shelter clothing money missing_people refugees death other_aid
@@ -92,7 +108,7 @@ CORPORA = {
         columns=Columns(text="Tweet Text", id="Tweet ID"),
         targets=[
             TargetSettings(name="informativeness", ignore=_UNJUDGED),
-            TargetSettings(name="type", column="Information Type", ignore=_UNJUDGED),
+            _TYPE,
             TargetSettings(name="source", column="Information Source", ignore=_UNJUDGED),
             TargetSettings(name="hazard"),
         ],
@@ -141,3 +157,41 @@ CORPORA = {
         day_first=True,
     ),
 }
+TASKS = {
+    "cascade": Task(
+        about="Drawn from CrisisNLP (Imran, Mitra and Castillo 2016; research use only) and "
+        "CrisisLex T6 (Olteanu et al. 2014). A post's hazard is that of its event.",
+        columns=Columns(),
+        targets=[TargetSettings(name=name) for name in ("disaster", "hazard", "aid")],
+        parts=("crisisnlp", "crisislex-t6"),
+        draw=tasks.cascade,
+    ),
+    "eight-labels": Task(
+        about="Drawn from CrisisNLP (Imran, Mitra and Castillo 2016; research use only). "
+        "disaster_type and location are rule-labelled, the latter with GeoNames (CC BY).",
+        columns=Columns(),
+        targets=[TargetSettings(name="labels", separator="|")],
+        parts=("crisisnlp",),
+        draw=tasks.eight_labels,
+    ),
+    "covid-flood": Task(
+        about="Kaggle's Coronavirus Tweets NLP against the floods of CrisisLex T26 (Olteanu et al. "
+        "2015). A post's label is its corpus, and the two differ in year and length as well.",
+        columns=Columns(),
+        targets=[TargetSettings(name="domain")],
+        parts=("covid", "crisislex-t26"),
+        draw=tasks.covid_flood,
+    ),
+    "floods": Task(
+        about="The posts about the six floods of CrisisLex T26 (Olteanu et al. 2015; MIT licence).",
+        columns=Columns(),
+        targets=[_TYPE],
+        parts=("crisislex-t26",),
+        draw=tasks.floods,
+    ),
+}
+NAMED: dict[str, Named] = {**CORPORA, **TASKS}
+
+
+def corpora_of(name: str) -> tuple[str, ...]:
+    return TASKS[name].parts if name in TASKS else (name,)

@@ -7,12 +7,14 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from crisisflow.files import value_hash
 
 FORMAT_VERSION = 1
 LABEL_SEPARATOR = "|"
+SYNTHETIC = "synthetic"
+"""The `origin` and `edit` of a post that a language model wrote."""
 
 Flags = NDArray[np.bool_]
 Probabilities = NDArray[np.float64]
@@ -26,6 +28,8 @@ class Target(BaseModel, frozen=True):
     labels: list[str]
     positive: str | None = None
     """The label that is looked for: the one that a threshold, and a plain "recall", refer to."""
+    cascade: dict[str, dict[str, str]] = Field({}, exclude_if=lambda steps: not steps)
+    """Of a cascade's outcome: for each target in turn, the labels that end it, and as what."""
 
     @property
     def positive_index(self) -> int:
@@ -71,6 +75,8 @@ class Posts:
     targets: list[Target]
     leaky: bool = False
     """Whether they were augmented before the split. A model that learns from them is marked."""
+    pretraining: "Posts | None" = None
+    """Beside training posts: another corpus, with no twin of a validation or test post."""
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -85,9 +91,12 @@ class Posts:
     def texts(self) -> list[str]:
         return self.frame["text"].tolist()
 
-    def originals(self) -> Self:
+    def originals(self, *, and_synthetic: bool = False) -> Self:
         """Without the rows that augmentation added."""
-        return self[self.frame["origin"].isna()] if "origin" in self.frame else self
+        if "origin" not in self.frame:
+            return self
+        origin, edit = self.frame["origin"], self.frame["edit"]
+        return self[origin.isna() | (edit.eq(SYNTHETIC) & and_synthetic)]
 
     def labelled(self, target: Target) -> Flags:
         return self.frame[target.column].notna().to_numpy()
@@ -112,13 +121,20 @@ class Posts:
         targets = [target.model_dump() for target in self.targets]
         frame.attrs = {"format_version": FORMAT_VERSION, "targets": targets, "leaky": self.leaky}
         frame.to_parquet(path, index=False)
+        if self.pretraining is not None:
+            self.pretraining.write(_beside(path))
 
     @classmethod
     def read(cls, path: Path) -> Self:
         frame = pd.read_parquet(path)
         about, frame.attrs = frame.attrs, {}
         targets = [Target(**target) for target in about["targets"]]
-        return cls(frame, targets, about.get("leaky", False))
+        pretraining = Posts.read(_beside(path)) if _beside(path).exists() else None
+        return cls(frame, targets, about.get("leaky", False), pretraining)
+
+
+def _beside(path: Path) -> Path:
+    return path.with_suffix(".pretraining.parquet")
 
 
 def read_learning_parts(folder: Path) -> tuple[Posts, Posts]:

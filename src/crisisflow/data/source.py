@@ -1,13 +1,15 @@
 """The `data` settings: a named corpus or a user's file, and the posts in it."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 from pydantic import Field, model_validator
 
-from crisisflow.data.corpora import CORPORA, SAMPLE
+from crisisflow.data.cascade import with_outcome
+from crisisflow.data.corpora import CORPORA, NAMED, SAMPLE, TASKS, corpora_of
 from crisisflow.data.downloads import corpus_files
 from crisisflow.data.ingest import Columns, Ingested, ingest_table
 from crisisflow.data.labels import TargetSettings
@@ -21,6 +23,7 @@ class DataSettings(Settings):
     source: str = Field(SAMPLE, min_length=1)
     columns: Columns = Columns()
     targets: list[TargetSettings] = []
+    cascade: list[str | list[str]] = []
     day_first: bool | None = None
 
     @model_validator(mode="after")
@@ -30,9 +33,9 @@ class DataSettings(Settings):
                 "`source` is a path in the study's folder, not an address. Bring the file there "
                 "with `dvc import-url`, or give `crisisflow submit` its folder as --data."
             )
-        if self.source not in CORPORA and not Path(self.source).suffix:
-            raise ValueError(f"{unknown('source', self.source, CORPORA)} Or give a file's path.")
-        if self.source in CORPORA and self.columns != Columns():
+        if self.source not in NAMED and not Path(self.source).suffix:
+            raise ValueError(f"{unknown('source', self.source, NAMED)} Or give a file's path.")
+        if self.source in NAMED and self.columns != Columns():
             raise ValueError(f"`columns` is for your own file, but `source` is {self.source!r}.")
         names = [target.name for target in self.chosen_targets()]
         if len(set(names)) < len(names):
@@ -40,12 +43,14 @@ class DataSettings(Settings):
         return self
 
     def files(self) -> list[Path]:
-        return corpus_files(self.source) if self.source in CORPORA else [Path(self.source)]
+        if self.source not in NAMED:
+            return [Path(self.source)]
+        return [path for name in corpora_of(self.source) for path in corpus_files(name)]
 
     def chosen_targets(self) -> list[TargetSettings]:
-        if self.source not in CORPORA:
+        if self.source not in NAMED:
             return self.targets or [TargetSettings(name="label")]
-        offered = {target.name: target for target in CORPORA[self.source].targets}
+        offered = {target.name: target for target in NAMED[self.source].targets}
         chosen = []
         for target in self.targets or [TargetSettings(name=next(iter(offered)))]:
             if target.column or target.columns:
@@ -64,24 +69,45 @@ class DataSettings(Settings):
 
     @property
     def about(self) -> str:
-        return CORPORA[self.source].about if self.source in CORPORA else ""
+        return NAMED[self.source].about if self.source in NAMED else ""
 
 
 def load_posts(settings: DataSettings) -> Ingested:
-    targets = settings.chosen_targets()
-    if settings.source not in CORPORA:
-        table = read_table(Path(settings.source), settings.columns.text)
-        return ingest_table(table, settings.columns, targets, settings.day_first)
+    source, columns, day_first = settings.source, settings.columns, settings.day_first
+    if source in TASKS:
+        table, columns = _task_table(source), TASKS[source].columns
+    elif source in CORPORA:
+        corpus = CORPORA[source]
+        table, columns, day_first = _corpus_table(source), corpus.columns, corpus.day_first
+    else:
+        table = read_table(Path(source), columns.text)
+    ingested = ingest_table(table, columns, settings.chosen_targets(), day_first)
+    if not settings.cascade:
+        return ingested
+    return replace(ingested, posts=with_outcome(ingested.posts, settings.cascade))
 
-    corpus = CORPORA[settings.source]
-    tables = {path: read_table(path, corpus.columns.text) for path in settings.files()}
+
+def _corpus_table(name: str) -> Table:
+    corpus = CORPORA[name]
+    tables = {path: read_table(path, corpus.columns.text) for path in corpus_files(name)}
     frames = [
         table.frame.rename(columns=str.strip).assign(**corpus.from_path(path))
         for path, table in tables.items()
     ]
     skipped = sum((table.skipped for table in tables.values()), Counter[str]())
-    table = Table(settings.source, pd.concat(frames, ignore_index=True), skipped)
-    return ingest_table(table, corpus.columns, targets, corpus.day_first)
+    return Table(name, pd.concat(frames, ignore_index=True), skipped)
+
+
+def _task_table(name: str) -> Table:
+    frames, skipped = {}, Counter[str]()
+    for part in TASKS[name].parts:
+        table, columns = _corpus_table(part), CORPORA[part].columns
+        known = {"text": table.texts(columns.text), "id": table.strings(columns.id or "id")}
+        frames[part] = pd.concat({part: table.frame.assign(**known)})  # Rows keep apart by name.
+        skipped += table.skipped
+    drawn = TASKS[name].draw(*frames.values()).reset_index(drop=True)
+    left_out = sum(map(len, frames.values())) - len(drawn)
+    return Table(name, drawn, skipped + Counter({"not in this task": left_out}))
 
 
 def read_promotion_set(settings: DataSettings) -> Ingested:

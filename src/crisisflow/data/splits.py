@@ -1,7 +1,7 @@
 """Training, validation and test parts, with no post's twin on another side."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from crisisflow.data.posts import Flags, Posts
+from crisisflow.data.pretraining import USUAL_CORPUS, pretraining_posts
+from crisisflow.data.source import DataSettings
 from crisisflow.data.stratify import draw, strata
 from crisisflow.errors import InputError, listed, unknown
 from crisisflow.settings import Settings
@@ -31,7 +33,13 @@ class SplitSettings(Settings):
     test_events: list[str] = []
     similarity: Similarity = 0.6
     drop_twins: bool = True
+    pretraining: DataSettings | None = None
     seed: int = Field(42, ge=0)
+
+    def pretraining_if(self, wanted: bool) -> Self:
+        """With a corpus to pretrain on just where some model asks for one."""
+        corpus = (self.pretraining or USUAL_CORPUS) if wanted else None
+        return self.model_copy(update={"pretraining": corpus})
 
     @model_validator(mode="after")
     def _events_need_their_method(self) -> Self:
@@ -93,6 +101,13 @@ def split_posts(posts: Posts, settings: SplitSettings, *, with_test: bool = True
 
     split = Split(posts[train], posts[validation], posts[test], +dropped)
     _check_parts(split, ["train", "validation", *["test"] * with_test])
+    if settings.pretraining:
+        held_out = split.validation.texts + split.test.texts
+        unseen = set(split.test.frame["event"]) if settings.method == "event" else set()
+        corpus, left_out = pretraining_posts(
+            settings.pretraining, held_out, unseen, settings.similarity
+        )
+        split.train, split.dropped = replace(split.train, pretraining=corpus), dropped + left_out
     return split
 
 

@@ -6,12 +6,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from crisisflow.console import say
+from crisisflow.data.cascade import follow
 from crisisflow.data.posts import Flags, Posts, Probabilities, Target
 from crisisflow.data.table import LONGEST_POST
 from crisisflow.devices import CPU
@@ -29,6 +31,8 @@ OnEpoch = Callable[[int, Mapping[str, float]], None]
 """Called with the epoch's number, from 1, and its losses and scores."""
 WordWeights = list[tuple[str, float]]
 Work = Literal["prepare", "fit"]
+Augmented = bool | Literal["synthetic"]
+"""Which added posts a model learns from: all, none, or the synthetic ones alone."""
 
 _POSTS_AT_ONCE = 20_000
 
@@ -37,8 +41,13 @@ class ModelSettings(DecisionSettings):
     shared: ClassVar[set[str]] = set()
     """The settings that `prepare` reads. A change to any other does not repeat it."""
 
-    augmented: bool = True
+    augmented: Augmented = True
     class_weights: bool = True
+
+    @property
+    def pretrains(self) -> bool:
+        """Whether `prepare` needs the training posts' `pretraining` corpus."""
+        return False
 
 
 S = TypeVar("S", bound=ModelSettings)
@@ -55,6 +64,8 @@ class Model(ABC, Generic[S]):
     def __init__(self, settings: S | None = None) -> None:
         self.settings = settings or self.settings_type()
         self.targets: list[Target] = []
+        self.outcome: Target | None = None
+        """Where `targets` are a cascade: the last answer that a post gets."""
         self.calibration: dict[str, Calibration] = {}
         self.thresholds: dict[str, list[float]] = {}
         self.training: dict[str, Any] = {}
@@ -75,7 +86,7 @@ class Model(ABC, Generic[S]):
 
     def prepare(self, train: Posts, validation: Posts, out: Path) -> dict[str, Any]:
         """Write to `out` the costly work that seeds and trials share; return facts about it."""
-        return self._prepare(_masked(train.originals()), _masked(validation), out)
+        return self._prepare(_seen(train.originals()), _seen(validation), out)
 
     def fit(
         self,
@@ -85,15 +96,26 @@ class Model(ABC, Generic[S]):
         seed: int,
         on_epoch: OnEpoch = lambda epoch, scores: None,
     ) -> Self:
-        train = _masked(train if self.settings.augmented else train.originals())
-        self.targets, self.calibration, self.thresholds = train.targets, {}, {}
+        if self.settings.augmented is not True:
+            train = train.originals(and_synthetic=bool(self.settings.augmented))
+        self._set_targets(train.targets)
+        train, validation, self.calibration, self.thresholds = _seen(train), _seen(validation), {}, {}
         self.training = {"seed": seed, "rows": len(train), "data_hash": train.content_hash()}
         self.training |= {"leaky": train.leaky, "device": self.device("fit")}
         self.settings.thresholded(self.targets)  # To fail before the work, not after it.
-        self._fit(train, _masked(validation), prepared, seed, on_epoch)
+        self._fit(train, validation, prepared, seed, on_epoch)
         raw = self.predict_targets(validation.texts)
         self.calibration, self.thresholds = fit_decisions(self.settings, raw, train, validation)
         return self
+
+    def _set_targets(self, targets: list[Target]) -> None:
+        self.targets = [target for target in targets if not target.cascade]
+        self.outcome = next((target for target in targets if target.cascade), None)
+
+    @property
+    def answered(self) -> list[Target]:
+        """Its targets, and then a cascade's outcome."""
+        return [*self.targets, self.outcome] if self.outcome else self.targets
 
     @property
     def leaky(self) -> bool:
@@ -106,15 +128,20 @@ class Model(ABC, Generic[S]):
         return list(self.target().labels)
 
     def target(self, name: str | None = None) -> Target:
-        targets = {target.name: target for target in self.targets}
+        targets = {target.name: target for target in self.answered}
         if name is not None and name not in targets:
             raise unknown("target", name, targets)
         return targets[name] if name else self.targets[0]
 
     def predict(self, texts: Iterable[str], target: str | None = None) -> list[Any]:
-        """A label for each post or, for a multi-label target, a list of labels."""
+        """A label for each post or, for a multi-label target, a list of labels.
+
+        It is None where a cascade does not come to ask.
+        """
         chosen = self.target(target)
-        return chosen.names(self.decide(self.predict_proba(texts, target), chosen))
+        flags = self.decisions(self.predict_targets(texts))
+        answers = zip(chosen.names(flags[chosen.name]), self._asked(flags, chosen), strict=True)
+        return [answer if asked else None for answer, asked in answers]
 
     def predict_proba(self, texts: Iterable[str], target: str | None = None) -> Probabilities:
         """Posts by labels, for the named target or else the first."""
@@ -132,10 +159,23 @@ class Model(ABC, Generic[S]):
                 if calibration := self.calibration.get(target.name):
                     probabilities = calibration.apply(probabilities, target)
                 result[target.name][rows] = probabilities
+        if self.outcome:
+            result[self.outcome.name] = follow(self.outcome, self.targets, result)[0]
         return result
 
-    def decide(self, probabilities: Probabilities, target: Target) -> Flags:
-        return decide(probabilities, target, self.thresholds.get(target.name))
+    def decisions(self, by_target: Mapping[str, Probabilities]) -> dict[str, Flags]:
+        """Each target's answer as if it were asked, and where those answers lead a cascade."""
+        flags = {
+            t.name: decide(by_target[t.name], t, self.thresholds.get(t.name)) for t in self.targets
+        }
+        if self.outcome:
+            flags[self.outcome.name] = follow(self.outcome, self.targets, flags)[0] > 0
+        return flags
+
+    def _asked(self, decisions: Mapping[str, Flags], target: Target) -> Flags:
+        if self.outcome and target != self.outcome:
+            return follow(self.outcome, self.targets, decisions)[1][target.name] > 0
+        return np.ones(len(decisions[target.name]), bool)
 
     def attention(self, texts: Iterable[str]) -> list[WordWeights] | None:
         """Each post's words with their shares of attention, or None for a model that has none."""
@@ -144,14 +184,14 @@ class Model(ABC, Generic[S]):
     def table(self, by_target: Mapping[str, Probabilities]) -> pd.DataFrame:
         """`predicted`, `confidence` and `p_<label>`; with several targets, after `<target>.`."""
         columns: dict[str, Any] = {}
-        for target in self.targets:
-            prefix = self.column_prefix(target)
-            probabilities = by_target[target.name]
-            flags = self.decide(probabilities, target)
+        decisions = self.decisions(by_target)
+        for target in self.answered:
+            prefix, asked = self.column_prefix(target), self._asked(decisions, target)
+            probabilities, flags = by_target[target.name], decisions[target.name]
             # Of a set of labels, the confidence is that of its least sure yes or no.
             sureness = np.where(flags, probabilities, 1 if target.exclusive else 1 - probabilities)
-            columns[f"{prefix}predicted"] = pd.Series(target.cells(flags), dtype=str)
-            columns[f"{prefix}confidence"] = sureness.min(axis=1)
+            columns[f"{prefix}predicted"] = pd.Series(target.cells(flags), dtype=str).where(asked)
+            columns[f"{prefix}confidence"] = np.where(asked, sureness.min(axis=1), np.nan)
             for label, column in zip(target.labels, probabilities.T, strict=True):
                 columns[f"{prefix}p_{label}"] = column
         return pd.DataFrame(columns)
@@ -167,7 +207,7 @@ class Model(ABC, Generic[S]):
                 self.libraries,
                 model=self.name,
                 settings=self.settings.model_dump(mode="json"),
-                targets=self.targets,
+                targets=self.answered,
                 calibration=self.calibration,
                 thresholds=self.thresholds,
                 training=self.training,
@@ -176,7 +216,8 @@ class Model(ABC, Generic[S]):
     @classmethod
     def load(cls, folder: Path, manifest: Manifest) -> Self:
         model = cls(cls.settings_type.parse(manifest.settings, f"{folder}: settings"))
-        model.targets, model.thresholds = manifest.targets, manifest.thresholds
+        model._set_targets(manifest.targets)
+        model.thresholds = manifest.thresholds
         model.calibration, model.training = manifest.calibration, manifest.training
         model._load(folder)
         if model.leaky:
@@ -210,8 +251,10 @@ class Model(ABC, Generic[S]):
     def _load(self, folder: Path) -> None: ...
 
 
-def _masked(posts: Posts) -> Posts:
-    return posts.assign(text=[clean(text) for text in posts.texts])
+def _seen(posts: Posts) -> Posts:
+    """As a model sees them: masked, and without a cascade's outcome."""
+    learnt = [target for target in posts.targets if not target.cascade]
+    return replace(posts.assign(text=[clean(text) for text in posts.texts]), targets=learnt)
 
 
 def _checked(texts: Iterable[str]) -> list[str]:

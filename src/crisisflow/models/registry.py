@@ -14,12 +14,18 @@ _BUILT_IN = {
     "naive-bayes": "linear:NaiveBayes",
     "svm": "linear:Svm",
     "logistic": "linear:Logistic",
+    "decision-tree": "tree:DecisionTree",
     "cnn": "hybrids:Cnn",
     "lstm": "hybrids:Lstm",
     "cnn-lstm": "hybrids:CnnLstm",
     "cnn-bigru": "hybrids:CnnBiGru",
     "cnn-lstm-attention": "hybrids:CnnLstmAttention",
     "cnn-bigru-attention": "hybrids:CnnBiGruAttention",
+    "tfidf-gcn": "gcn.model:TfidfGcn",
+    "ewecnn": "ewecnn.model:Ewecnn",
+    "social": "social:Social",
+    "bert-cnn": "bert_cnn:BertCnn",
+    "transformer": "transformer.model:Transformer",
 }
 
 

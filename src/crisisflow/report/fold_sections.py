@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from itertools import islice
 from statistics import median
 
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
 from crisisflow.console import brief, tally
 from crisisflow.errors import listed
 from crisisflow.report import answer_plots, score_plots, score_tables, training_plots
@@ -14,6 +12,7 @@ from crisisflow.report.blocks import Block, Clouds, Excerpts, Facts, Note, Secti
 from crisisflow.report.fold import Fold
 from crisisflow.report.names import metric_name
 from crisisflow.report.verdict import HOW_TOLD_APART, absent_classes
+from crisisflow.text.normal_forms import is_stop_word
 
 _MOST_CLOUDS, _WORDS_IN_CLOUD = 12, 40
 _MANY_PAIRS = 10
@@ -164,8 +163,7 @@ def _classes(fold: Fold) -> Iterator[Block]:
 
 
 def _telling(words: dict[str, int]) -> dict[str, int]:
-    dull = ENGLISH_STOP_WORDS - {"fire"}
-    kept = (item for item in words.items() if item[0].partition("'")[0] not in dull)
+    kept = (item for item in words.items() if not is_stop_word(item[0]))
     return dict(islice(kept, _WORDS_IN_CLOUD))
 
 

@@ -12,10 +12,9 @@ def answers_of(
     model: Model[Any], posts: Posts, by_target: Mapping[str, Probabilities]
 ) -> dict[str, Answers]:
     """For each target, over the posts that are labelled for it."""
-    answers = {}
-    for target in model.targets:
-        p = by_target[target.name]
-        whole = Answers(target, posts.flags(target), model.decide(p, target), p)
+    answers, decisions = {}, model.decisions(by_target)
+    for target in posts.targets:
+        whole = Answers(target, posts.flags(target), decisions[target.name], by_target[target.name])
         answers[target.name] = whole[posts.labelled(target)]
     return answers
 
@@ -23,7 +22,7 @@ def answers_of(
 def flat_scores(model: Model[Any], scores: Mapping[str, Any], part: str) -> dict[str, float]:
     """`summary` as `macro_f1`, or `classes` as `flood.f1`; with several targets, after its name."""
     return {
-        model.column_prefix(target) + name: value
-        for target in model.targets
-        for name, value in scores[target.name][part].items()
+        model.column_prefix(model.target(target)) + name: value
+        for target, found in scores.items()
+        for name, value in found[part].items()
     }

@@ -17,9 +17,10 @@ def train_file(data: DataSettings, model: Model[Any], seed: int, out: Path) -> N
     check_replaceable(out)
     ingested = load_posts(data)
     say(f"Kept {len(ingested.posts):,} posts. Dropped: {tally(ingested.dropped)}.")
-    split = split_posts(ingested.posts, SplitSettings(seed=seed), with_test=False)
+    parts = SplitSettings(seed=seed).pretraining_if(model.settings.pretrains)
+    split = split_posts(ingested.posts, parts, with_test=False)
     train = split.train
-    if model.settings.augmented:
+    if model.settings.augmented is True:
         train = augment_posts(train, AugmentSettings(seed=seed))
     with TemporaryDirectory() as prepared:
         model.prepare(train, split.validation, Path(prepared))

@@ -101,10 +101,13 @@ def _fold_steps(
     study: Study, name: str, fold: Fold, pinned: dict[str, dict[str, Any]], store: str
 ) -> Iterator[Step]:
     file, edits = study.file, _plain(fold.augment)
-    split = Step("split", name, _plain(fold.split), ["ingest"])
+    pretrains = any(variant.model.settings.pretrains for variant in study.variants.values())
+    parts = fold.split.pretraining_if(pretrains)
+    corpus: list[Settings] = [parts.pretraining] if parts.pretraining else []
+    split = Step("split", name, _plain(parts), ["ingest"], corpus)
     if fold.augment_first:
         early = split.settings | {"augment_first": edits}
-        split = replace(split, settings=early, reads=[fold.augment])
+        split = replace(split, settings=early, reads=[*corpus, fold.augment])
         edits = edits | {"factor": 1}
     augment = Step("augment", name, edits, [split.name], [fold.augment])
     audit = Step("audit", name, {"similarity": fold.split.similarity}, [split.name])

@@ -16,8 +16,9 @@ from urllib.parse import quote
 
 from crisisflow import REGISTERED
 from crisisflow.console import say
-from crisisflow.data.corpora import CORPORA, SAMPLE
-from crisisflow.data.downloads import DATA_FOLDER, corpus_files
+from crisisflow.data.corpora import CORPORA, NAMED, SAMPLE, corpora_of
+from crisisflow.data.downloads import DATA_FOLDER
+from crisisflow.data.source import DataSettings
 from crisisflow.errors import InputError, without_credentials
 from crisisflow.files import files_under, new_file
 from crisisflow.study.fingerprint import fingerprint
@@ -32,7 +33,7 @@ def is_address(place: str) -> bool:
 
 def in_study(place: str) -> bool:
     """Whether it is a path within the study's folder, which only an origin can supply."""
-    return not (place in CORPORA or is_address(place) or place.startswith((REGISTERED, "/")))
+    return not (place in NAMED or is_address(place) or place.startswith((REGISTERED, "/")))
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,11 @@ class Origin:
                 yield Brought(paths, content)
 
     def _bring(self, place: str, folder: Path, own_name: str) -> Path:
-        if place in CORPORA:
-            within = DATA_FOLDER / CORPORA[place].folder
-            if self.address and place != SAMPLE:  # If it is not there, it may be downloaded.
-                self._copy(str(within), folder / within, optional=True)
+        if place in NAMED:
+            for name in corpora_of(place):
+                within = DATA_FOLDER / CORPORA[name].folder
+                if self.address and name != SAMPLE:  # If it is not there, it may be downloaded.
+                    self._copy(str(within), folder / within, optional=True)
             return folder / within
         if in_study(place):
             self._copy(place, folder / place)
@@ -127,8 +129,8 @@ class Origin:
 
 
 def _files(place: str, path: Path) -> list[Path]:
-    if place in CORPORA:
-        return corpus_files(place)
+    if place in NAMED:
+        return DataSettings(source=place).files()
     return files_under(path) if path.is_dir() else [path]
 
 

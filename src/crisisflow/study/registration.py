@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from crisisflow.data.corpora import CORPORA
+from crisisflow.data.corpora import NAMED
 from crisisflow.data.source import DataSettings
 from crisisflow.errors import InputError, unknown
 from crisisflow.files import value_hash
@@ -31,8 +31,8 @@ class RegistrySettings(Settings):
         if "source" not in own:
             raise InputError("registry.promotion: expected a file's path, or a `source` under it.")
         usual: dict[str, Any] = {"targets": [target.name for target in data.chosen_targets()]}
-        if str(own["source"]) not in CORPORA:
-            columns = CORPORA[data.source].columns if data.source in CORPORA else data.columns
+        if str(own["source"]) not in NAMED:
+            columns = NAMED[data.source].columns if data.source in NAMED else data.columns
             usual = {"columns": {"text": columns.text}, "targets": data.chosen_targets()}
         return DataSettings.parse(usual | own, "registry.promotion")
 

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from crisisflow.console import progress
-from crisisflow.devices import CPU, torch_device
-from crisisflow.errors import InputError, require
+from crisisflow.devices import torch_place
+from crisisflow.errors import InputError
 from crisisflow.files import new_file
 from crisisflow.text.cleaning import tokenize
+from crisisflow.text.hub import pretrained
 from crisisflow.text.word_table import PIECE, WordTable
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -18,32 +19,14 @@ _ENTRIES_AT_ONCE = 512
 _COMMON_WORDS = 10_000
 
 
-def exact_revision(encoder: str, revision: str | None) -> str | None:
-    """The commit that a hub name points at. A local folder has none."""
-    if Path(encoder).is_dir():
-        return None
-    require("transformers", "encoders")
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(encoder, "config.json", revision=revision)).parent.name
-    except (OSError, ValueError) as error:
-        raise _unavailable(encoder, error) from None
-
-
 def distil(encoder: str, revision: str | None, width: int) -> WordTable:
     """For each vocabulary entry, its input vector beside its output state, reduced by PCA."""
-    require("transformers", "encoders")
+    tokenizer = pretrained("AutoTokenizer", encoder, revision)
     import torch
     from sklearn.decomposition import PCA
-    from transformers import AutoModel, AutoTokenizer
 
-    place = "cpu" if torch_device() == CPU else "cuda"
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(encoder, revision=revision)
-        network = AutoModel.from_pretrained(encoder, revision=revision).to(place).eval()
-    except (OSError, ValueError) as error:
-        raise _unavailable(encoder, error) from None
+    place = torch_place()
+    network = pretrained("AutoModel", encoder, revision).to(place).eval()
     if width > network.config.hidden_size:
         raise InputError(
             f"vectors.width: expected at most {network.config.hidden_size}, the width of "
@@ -83,10 +66,3 @@ def _entries(tokenizer: Any) -> dict[str, int]:
             ]
             entries.setdefault(text if starts_word else PIECE + text, index)
     return entries
-
-
-def _unavailable(encoder: str, error: Exception) -> InputError:
-    return InputError(
-        f"Could not load the encoder {encoder!r}: {str(error).splitlines()[0]} "
-        "Give a Hugging Face model's name, or a folder that holds one."
-    )

@@ -8,6 +8,7 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -31,6 +32,12 @@ def comparable(raw: str) -> str:
 def duplicate_groups(cleaned: Sequence[str], similarity: float) -> Indices:
     """A group number for each cleaned post, counted from 0 in order of first appearance."""
     return groups_of(map(readings, cleaned), similarity)
+
+
+def has_twin(cleaned: Sequence[str], others: Sequence[str], similarity: float) -> NDArray[np.bool_]:
+    """For each post, whether it is in a group with one of the others."""
+    groups = duplicate_groups([*cleaned, *others], similarity)
+    return np.isin(groups[: len(cleaned)], groups[len(cleaned) :])
 
 
 def groups_of(posts: Iterable[Iterable[Sequence[Hashable]]], similarity: float) -> Indices:

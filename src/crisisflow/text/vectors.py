@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from crisisflow.errors import InputError, require
-from crisisflow.files import files_under
 from crisisflow.settings import Settings
 from crisisflow.text.cleaning import tokenize
-from crisisflow.text.distillation import MINILM, distil, exact_revision
+from crisisflow.text.distillation import MINILM, distil
+from crisisflow.text.hub import exact_revision, local_files
 from crisisflow.text.word_table import BUNDLED, WordTable
 
 # Beside `source`, the settings that each source reads.
@@ -49,8 +49,8 @@ class VectorSettings(Settings):
         return self
 
     def files(self) -> list[Path]:
-        if self.source == "encoder" and Path(self.encoder).is_dir():
-            return files_under(Path(self.encoder))
+        if self.source == "encoder":
+            return local_files(self.encoder)
         return [self.path] if self.path else []
 
     def pinned(self) -> Self:

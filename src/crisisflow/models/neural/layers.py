@@ -5,6 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
+from crisisflow.text.word_table import PADDING
+
 _FAR_BELOW = -1e9
 
 
@@ -19,7 +21,7 @@ class Attention(keras.layers.Layer):
 
     def shares(self, states: Any, mask: Any) -> Any:
         scores = ops.matmul(ops.tanh(ops.matmul(states, self.w) + self.b), self.v)  # Eq. 6
-        return ops.softmax(_hide_padding(scores, mask), axis=1)  # Eq. 7
+        return ops.softmax(_fill_padding(scores, mask), axis=1)  # Eq. 7
 
     def call(self, states: Any, mask: Any) -> Any:
         return ops.sum(self.shares(states, mask) * states, axis=1)  # Eq. 8
@@ -28,18 +30,67 @@ class Attention(keras.layers.Layer):
         return None
 
 
-def attention_shares(network: keras.Model, ids: Any) -> Any:
-    """Posts by tokens, or None where the network has no attention layer."""
-    layer = next((layer for layer in network.layers if isinstance(layer, Attention)), None)
-    if layer is None:
-        return None
+class Reconstruction(keras.layers.Layer):
+    """Hands the latent vector on, and adds the loss of decoding the post's mean vector from it."""
+
+    def __init__(self, weight: float) -> None:
+        super().__init__()
+        self.weight = weight
+
+    def build(self, latent_shape: tuple[int, ...], vectors_shape: tuple[int, ...]) -> None:
+        self.w = self.add_weight((latent_shape[-1], vectors_shape[-1]), "glorot_uniform", name="w")
+        self.b = self.add_weight((vectors_shape[-1],), "zeros", name="b")
+
+    def call(self, latent: Any, vectors: Any, read: Any) -> Any:
+        tokens = ops.sum(ops.cast(read, vectors.dtype), axis=1, keepdims=True)
+        mean = ops.stop_gradient(ops.sum(vectors, axis=1) / tokens)
+        errors = mean - ops.matmul(latent, self.w) - self.b
+        self.add_loss(self.weight * ops.mean(ops.sum(ops.square(errors), axis=1)))
+        return latent
+
+    def compute_output_shape(self, latent_shape: tuple[int, ...]) -> tuple[int, ...]:
+        return latent_shape
+
+
+def look_up(ids: Any, matrix: Any, trainable: bool) -> tuple[Any, Any]:
+    """Each token's row, and a mask that is false at padding."""
+    mask = ops.not_equal(ids, PADDING)
+    table = keras.layers.Embedding(*matrix.shape, "zeros", weights=matrix, trainable=trainable)
+    # Zero beyond a post's end is just what a convolution pads with, so batches cannot differ.
+    return _fill_padding(table(ids), mask, 0.0), mask
+
+
+def pool(states: Any, mask: Any, size: int) -> tuple[Any, Any]:
+    """The maximum of each run of `size` tokens, and the mask of those runs."""
+    beyond = ((0, 0), (0, size - 1), (0, 0))
+    states = ops.pad(_fill_padding(states, mask), beyond, constant_values=_FAR_BELOW)
+    mask = mask[:, ::size]
+    return _fill_padding(keras.layers.MaxPool1D(size)(states), mask, 0.0), mask
+
+
+def flatten(states: Any, mask: Any, steps: int) -> Any:
+    """As if every post had `steps` states, though the layers before had only the batch's longest."""
+    states = ops.pad(_fill_padding(states, mask, 0.0), ((0, 0), (0, steps), (0, 0)))[:, :steps]
+    return ops.reshape(states, (-1, steps * states.shape[-1]))
+
+
+def normalizers(network: keras.Model) -> list[keras.layers.BatchNormalization]:
+    return [each for each in network.layers if isinstance(each, keras.layers.BatchNormalization)]
+
+
+def attention_layer(network: keras.Model) -> Attention | None:
+    return next((layer for layer in network.layers if isinstance(layer, Attention)), None)
+
+
+def attention_shares(network: keras.Model, layer: Attention, ids: Any) -> Any:
+    """Posts by tokens."""
     states, mask = keras.Model(network.input, layer.input)(ids, training=False)
     return ops.convert_to_numpy(layer.shares(states, mask))[:, :, 0]
 
 
 def max_over_tokens(states: Any, mask: Any) -> Any:
-    return ops.max(_hide_padding(states, mask), axis=1)
+    return ops.max(_fill_padding(states, mask), axis=1)
 
 
-def _hide_padding(values: Any, mask: Any) -> Any:
-    return ops.where(ops.expand_dims(mask, -1), values, _FAR_BELOW)
+def _fill_padding(values: Any, mask: Any, filling: float = _FAR_BELOW) -> Any:
+    return ops.where(ops.expand_dims(mask, -1), values, filling)

@@ -1,21 +1,24 @@
-"""The settings of every network over word vectors."""
+"""The settings of every Keras network, and of those over word vectors."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from crisisflow.models.contract import ModelSettings
+from crisisflow.models.stopping import LoopSettings
 from crisisflow.text.vectors import VectorSettings
 
+Optimizer = Literal["adam", "rmsprop", "sgd", "adagrad"]
 
-class NetworkSettings(ModelSettings):
+
+class KerasSettings(LoopSettings, ModelSettings):
+    optimizer: Optimizer = "adam"
+    averaging: float = Field(0.99, ge=0, lt=1)
+
+
+class NetworkSettings(KerasSettings):
     shared: ClassVar[set[str]] = {"vectors"}
 
     vectors: VectorSettings = VectorSettings()
     train_vectors: bool = False
     max_tokens: int = Field(100, ge=1)
-    batch_size: int = Field(64, ge=1)
-    learning_rate: float = Field(0.001, gt=0, le=1)
-    averaging: float = Field(0.99, ge=0, lt=1)
-    epochs: int = Field(20, ge=1)
-    patience: int = Field(3, ge=1)

@@ -1,0 +1,73 @@
+"""Targets that are asked in turn, each only after certain answers to the one before.
+
+A cascade adds the target `outcome`: the last answer that a post gets. No model learns it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from crisisflow.data.labels import label_key
+from crisisflow.data.posts import Flags, Posts, Probabilities, Target
+from crisisflow.errors import InputError, unknown
+
+OUTCOME = "outcome"
+
+
+def with_outcome(posts: Posts, onward: Sequence[str | list[str]]) -> Posts:
+    """`onward` has, for each target but the last, the labels after which the next is asked."""
+    targets = posts.targets
+    if len(onward) != len(targets) - 1 or not all(t.exclusive and t.name != OUTCOME for t in targets):
+        raise InputError(
+            f"A cascade needs targets with one label a post, none named {OUTCOME!r}, and an entry "
+            f"for each but the last. The targets are {[t.name for t in targets]}, and the entries "
+            f"{list(onward)}."
+        )
+    truth = pd.Series(None, posts.frame.index, dtype=object)
+    asked, steps = np.ones(len(posts), bool), {}
+    for target, labels in zip(targets, [*onward, []], strict=True):
+        given, going_on = posts.frame[target.column], _spelt(labels, target)
+        ends = {label: f"{target.name}: {label}" for label in target.labels if label not in going_on}
+        truth[asked] = given[asked].map(ends)
+        for label in ends:
+            # A label that no post reaches is a second chance at an earlier answer, as when the
+            # hazard of a false alarm is "none". It ends where its own posts do.
+            own = truth[given == label].dropna()
+            if len(own) and ends[label] not in set(own):
+                ends[label] = own.mode()[0]
+        asked &= given.isin(going_on).to_numpy()
+        steps[target.name] = ends
+    names = sorted({end for ends in steps.values() for end in ends.values()})
+    outcome = Target(name=OUTCOME, kind="multi-class", labels=names, cascade=steps)
+    return replace(posts.assign(**{outcome.column: truth}), targets=[*targets, outcome])
+
+
+def _spelt(labels: str | list[str], target: Target) -> list[str]:
+    """As the target spells them."""
+    own = {label_key(label): label for label in target.labels}
+    labels = [labels] if isinstance(labels, str) else labels
+    for label in labels:
+        if label_key(label) not in own:
+            raise unknown(f"label of {target.name}", label, target.labels, "cascade")
+    return [own[label_key(label)] for label in labels]
+
+
+def follow(
+    outcome: Target, targets: Sequence[Target], answers: Mapping[str, Probabilities | Flags]
+) -> tuple[Probabilities, dict[str, Probabilities]]:
+    """How much of each post ends at each outcome, and how much of it reaches each target.
+
+    From probabilities these are probabilities; from decisions, each is 0 or 1.
+    """
+    reaching, reached = np.ones(len(answers[targets[0].name])), {}
+    ending = np.zeros((len(reaching), len(outcome.labels)))
+    for target in targets:
+        ends, reached[target.name] = outcome.cascade[target.name], reaching
+        shares = reaching[:, None] * answers[target.name]
+        for label, share in zip(target.labels, shares.T, strict=True):
+            if label in ends:
+                ending[:, outcome.labels.index(ends[label])] += share
+        reaching = shares[:, [label not in ends for label in target.labels]].sum(axis=1)
+    return ending.clip(max=1), reached

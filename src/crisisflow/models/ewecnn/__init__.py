@@ -1,0 +1,1 @@
+"""EWECNN, by Arathi and Sasikala."""

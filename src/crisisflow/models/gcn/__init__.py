@@ -1,0 +1,1 @@
+"""The TF-IDF and GCN hybrid of Nath et al."""

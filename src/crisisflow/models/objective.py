@@ -1,0 +1,45 @@
+"""What a network learns, on either framework.
+
+Its outputs are posts by all targets' labels by the log-probability of (no, yes). Its loss is their
+weighted sum, negated.
+"""
+
+import numpy as np
+
+from crisisflow.data.posts import Posts, Probabilities, Target
+from crisisflow.models.batches import Array
+from crisisflow.models.class_weights import answer_weights
+
+
+class Objective:
+    def __init__(self, train: Posts, validation: Posts, balanced: bool) -> None:
+        self.weights = _loss_weights(train, balanced)
+        self._validation = validation
+        # The loss on a class that training lacks can only rise, and would stop training at once.
+        self._held_out = _loss_weights(validation, balanced) * self.weights.any(axis=0)
+
+    def validate(self, outputs: Array) -> dict[str, float]:
+        """For early stopping and the learning curve."""
+        posts, right = self._validation, []
+        for target, p in zip(posts.targets, per_target(outputs, posts.targets), strict=True):
+            answers = p == p.max(axis=1, keepdims=True) if target.exclusive else p >= 0.5
+            right.append((answers == posts.flags(target)).all(axis=1)[posts.labelled(target)])
+        return {
+            "validation_loss": float(-(self._held_out * outputs).sum() / len(posts)),
+            "validation_accuracy": float(np.concatenate(right).mean()),
+        }
+
+
+def per_target(outputs: Array, targets: list[Target]) -> list[Probabilities]:
+    ends = np.cumsum([len(target.labels) for target in targets])
+    return np.split(np.exp(outputs[:, :, 1]), ends[:-1], axis=1)
+
+
+def _loss_weights(posts: Posts, balanced: bool) -> Array:
+    weights = []
+    for target in posts.targets:
+        full = answer_weights(posts, target, balanced)
+        # At full weight a network says yes to rare labels far too often, hence the root. And a
+        # multi-label target counts as one question, not as one for each label.
+        weights.append(full if target.exclusive else np.sqrt(full) / len(target.labels))
+    return np.hstack(weights).astype(np.float32)

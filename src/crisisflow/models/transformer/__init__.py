@@ -1,0 +1,1 @@
+"""The fine-tuned encoders that the papers compare themselves with."""

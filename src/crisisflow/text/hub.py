@@ -1,0 +1,48 @@
+"""Pretrained models, from Hugging Face or a folder. None of their own code is ever run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from crisisflow.errors import InputError, require
+from crisisflow.files import files_under
+
+
+def local_files(name: str) -> list[Path]:
+    """A folder's files, which key the cache as a hub model's revision does."""
+    return files_under(Path(name)) if Path(name).is_dir() else []
+
+
+def exact_revision(name: str, revision: str | None) -> str | None:
+    """The commit that a hub name points at. A local folder has none."""
+    if Path(name).is_dir():
+        return None
+    with loading(name):
+        from huggingface_hub import hf_hub_download
+
+        return Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
+
+
+def pretrained(kind: str, name: str | Path, revision: str | None = None, **options: Any) -> Any:
+    """`kind` is a class of transformers, such as `AutoModel`."""
+    with loading(name):
+        import transformers
+
+        transformers.logging.disable_progress_bar()
+        load = getattr(transformers, kind).from_pretrained
+        return load(str(name), revision=revision, trust_remote_code=False, **options)
+
+
+@contextmanager
+def loading(name: str | Path) -> Iterator[None]:
+    require("transformers", "encoders")
+    from safetensors import SafetensorError
+
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        raise InputError(
+            f"Could not load the pretrained model {str(name)!r}: {str(error).splitlines()[0]} "
+            "Give a Hugging Face model's name, or a folder that holds one."
+        ) from None
