@@ -5,7 +5,8 @@ name: default                # MLflow logs it in the experiment crisisflow-<name
 
 data:
   # A file (.csv, .tsv, .jsonl, .parquet, .xlsx), or one of: sample, kaggle, crisislex-t6,
-  # crisislex-t26, messages, humaid, crisisnlp, covid.
+  # crisislex-t26, messages, humaid, crisisnlp, covid; or a paper's task: cascade, eight-labels,
+  # covid-flood, floods.
   # The sample is model-written and model-labelled, so its scores are no evidence.
   source: sample
   columns:                   # for your own file
@@ -22,6 +23,7 @@ data:
   #   - {name: kind, column: type, ignore: [unsure], rename: {quake: earthquake}}
   #   - {name: label, positive: flood}             the label that is looked for
   targets: []
+  cascade: []                # for each target but the last, the label after which the next is asked
   day_first: null            # true if 03/04/2025 is in April; null: tell from the dates
 
 split:
@@ -31,14 +33,23 @@ split:
   test_events: []            # for `event`; []: draw events up to about test_size
   similarity: 0.6            # posts that share this much of their words (Jaccard) are twins
   drop_twins: true           # event, user, time, official: drop twins of held-out posts
+  pretraining: null          # laid out as `data` is, for a model that pretrains; null: crisislex-t6
   seed: 42
 
 augment:
   factor: 4                  # training size afterwards, originals included; 1: none
-  methods: [synonym, deletion, swap]   # a post's variants take these in turn
+  methods: [synonym, deletion, swap]   # a post's variants take these in turn; or add `synthetic`
   rate: 0.1                  # share of a post's words that an edit changes
   synonyms: neighbours       # neighbours (in the bundled word table) or wordnet
   wordnet_folder: /usr/share/wordnet   # holds index.noun, data.noun and the rest
+  synthetic:                 # docs/synthetic.md
+    posts: null              # to ask for, of each label; null: as many as level the classes
+    prompts: {}              # by label, a list of templates; {}: general ones, for every label
+    model: HuggingFaceTB/SmolLM2-360M-Instruct   # a Hugging Face name, a folder, or the endpoint's
+    revision: null
+    endpoint: null           # an OpenAI-compatible address that ends in /v1; null: run it here
+    temperature: 0.9
+    reviewed: null           # a review sheet with votes, to take the posts from
   seed: 42
 
 # What tuning aims for and models are compared on: macro_f1, weighted_f1, accuracy, mcc,
@@ -79,7 +90,7 @@ variants:                    # a name, then settings; add `model: NAME` if the n
     ngrams: 2                # longest run of words that counts as a term
     max_terms: 200000        # the commonest terms are kept
     class_weights: true      # every class counts the same in the loss
-    augmented: false         # whether to train on the augmented posts too
+    augmented: false         # whether to train on the added posts too; `synthetic`: on those alone
     calibration: auto        # auto, temperature, platt or none; fitted on validation
     threshold: auto          # f1, none, or auto: f1 for a multi-label target, none for others
     target_recall: null      # such as 0.9: the threshold that reaches it, in place of `threshold`
@@ -91,8 +102,9 @@ variants:                    # a name, then settings; add `model: NAME` if the n
     # word_dropout: 0.2      # share of a post's tokens hidden in training
     # input_dropout: 0.5     # on the word vectors
     # dropout: 0.5           # before the output
-    # learning_rate: 0.001   # of Adam; these four are searched unless you set them
+    # learning_rate: 0.001   # these four are searched unless you set them
     max_tokens: 100          # the rest of a longer post is not read
+    optimizer: adam          # adam, rmsprop, sgd or adagrad
     batch_size: 64
     averaging: 0.99          # momentum of the running average of weights that is kept; 0: none
     epochs: 20               # at most

@@ -11,6 +11,7 @@ augment:
 variants:
   svm:
   distilbert: {model: transformer, preset: distilbert, epochs: 2}
+  bert-cnn-states: {model: bert-cnn, input: states}
   roberta: {model: transformer, preset: roberta, epochs: 1}
   bert: {model: transformer, preset: bert, epochs: 1}
   crisisbert-reconstruction:

@@ -47,8 +47,8 @@ CMD ["crisisflow", "--help"]
 
 
 FROM steps AS cpu
-# EXTRAS=all adds torch, for word vectors from an encoder without --gpu.
-ARG EXTRAS=neural,kubeflow
+# EXTRAS=neural,kubeflow is gigabytes smaller, and has no torch.
+ARG EXTRAS=all
 RUN --mount=target=/source pip install "/source[${EXTRAS}]"
 USER 10001
 CMD ["crisisflow", "--help"]

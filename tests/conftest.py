@@ -66,6 +66,26 @@ def small_vectors(tmp_path_factory, sample):
 
 
 @pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, sample):
+    """A folder with a BERT of one small layer, whose input table is the bundled word table's."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder, table = tmp_path_factory.mktemp("encoder"), WordTable.load(BUNDLED)
+    used = {word for text in sample.texts for word in tokenize(text)}
+    rows = [row for row, word in enumerate(table.words) if word in used]
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *(table.words[row] for row in rows)]
+    BertTokenizer({word: index for index, word in enumerate(words)}).save_pretrained(folder)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "max_position_embeddings": 64}
+    sizes |= {"vocab_size": len(words), "num_hidden_layers": 1, "num_attention_heads": 2}
+    torch.manual_seed(0)
+    bert = BertModel(BertConfig(**sizes))
+    bert.get_input_embeddings().weight.data[5:] = torch.tensor(table.vectors[rows, :32])
+    bert.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def run_steps():
     """Run, in this process and into out/, the steps of study.yaml whose names start so."""
 

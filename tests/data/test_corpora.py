@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from crisisflow.data import downloads
-from crisisflow.data.corpora import CORPORA
+from crisisflow.data.corpora import CORPORA, TASKS
 from crisisflow.data.source import DataSettings, load_posts
 from crisisflow.errors import InputError
 from crisisflow.files import file_hash, files_under
@@ -104,25 +104,48 @@ def test_the_sample_is_large_varied_and_says_what_it_is(sample):
     assert "model-written and model-labelled" in DataSettings().about
 
 
+ROWS = {"kaggle": 7613, "crisislex-t6": 60082, "crisislex-t26": 27933, "messages": 4734}
+ROWS |= {"covid": 3798, "humaid": 76484, "crisisnlp": 22099}
+
+
 @pytest.mark.parametrize(
-    ("name", "rows", "classes"),
+    ("name", "classes"),
     [
-        ("kaggle", 7613, [2]),
-        ("crisislex-t6", 60082, [2]),
-        ("crisislex-t26", 27933, [3, 6, 6, 13]),
-        ("messages", 4734, [34, 2]),
-        ("covid", 3798, [5]),
-        ("humaid", 76484, [10]),
-        ("crisisnlp", 22099, [15]),
+        ("kaggle", [2]),
+        ("crisislex-t6", [2]),
+        ("crisislex-t26", [3, 6, 6, 13]),
+        ("messages", [34, 2]),
+        ("covid", [5]),
+        ("humaid", [10]),
+        ("crisisnlp", [15]),
     ],
 )
-def test_real_corpora_load_whole(real_data, monkeypatch, name, rows, classes):
+def test_real_corpora_load_whole(real_data, monkeypatch, name, classes):
     if not (real_data / CORPORA[name].folder).is_dir():
         pytest.skip(f"{name} is not in the folder that CRISISFLOW_DATA names")
     monkeypatch.setenv("CRISISFLOW_DATA", str(real_data))
     result = load(name, targets=[target.name for target in CORPORA[name].targets])
-    assert len(result.posts) + result.dropped.total() == rows
+    assert len(result.posts) + result.dropped.total() == ROWS[name]
     assert [len(target.labels) for target in result.posts.targets] == classes
+
+
+@pytest.mark.parametrize(
+    ("name", "labelled"),
+    [
+        ("cascade", [33_370, 15_435, 5_779]),  # The paper's own counts.
+        ("eight-labels", [17_382]),
+        ("covid-flood", [5_819]),
+        ("floods", [5_298]),
+    ],
+)
+def test_the_papers_tasks_count_every_row_of_their_corpora(real_data, monkeypatch, name, labelled):
+    task = TASKS[name]
+    if not all((real_data / CORPORA[part].folder).is_dir() for part in task.parts):
+        pytest.skip(f"the corpora of {name} are not in the folder that CRISISFLOW_DATA names")
+    monkeypatch.setenv("CRISISFLOW_DATA", str(real_data))
+    result = load(name, targets=[target.name for target in task.targets])
+    assert [result.posts.labelled(target).sum() for target in result.posts.targets] == labelled
+    assert len(result.posts) + result.dropped.total() == sum(ROWS[part] for part in task.parts)
 
 
 def test_the_pinned_hashes_are_those_of_the_real_files(real_data):

@@ -1,10 +1,11 @@
 import pytest
 
+from crisisflow.data.splits import SplitSettings, split_posts
 from crisisflow.models.registry import model_type, new_model
 
 
 @pytest.fixture(scope="session")
-def fit(tmp_path_factory, small_vectors):
+def fit(request, tmp_path_factory, small_vectors):
     """Train a small model of any kind."""
     small = {
         "vectors": {"source": "file", "path": small_vectors},
@@ -15,12 +16,27 @@ def fit(tmp_path_factory, small_vectors):
         "learning_rate": 0.02,
         "batch_size": 32,
     }
+    own = {
+        "ewecnn": {"language_epochs": 1},
+        "social": {"max_tokens": 20, "dropout": 0.1, "learning_rate": 0.005, "patience": 8},
+        "bert-cnn": {"units": 32, "dropout": 0.1},
+    }
 
     def run(name, train, validation, seed=1, on_epoch=lambda *_: None, **settings):
         known = model_type(name).settings_type.model_fields
-        model = new_model(name, {k: v for k, v in (small | settings).items() if k in known})
+        usual = {key: value for key, value in small.items() if key in known} | own.get(name, {})
+        if "encoder" in known:
+            usual["encoder"] = str(request.getfixturevalue("tiny_encoder"))
+        model = new_model(name, usual | settings)
         prepared = tmp_path_factory.mktemp("prepared")
         model.prepare(train, validation, prepared)
         return model.fit(train, validation, prepared, seed, on_epoch)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def binary(sample):
+    """The sample's training and validation posts."""
+    split = split_posts(sample, SplitSettings())
+    return split.train, split.validation

@@ -2,25 +2,20 @@ import numpy as np
 import pytest
 
 from crisisflow.data.augmentation import AugmentSettings, augment_posts
-from crisisflow.data.splits import SplitSettings, split_posts
+from crisisflow.models.batches import length_batches
 from crisisflow.models.class_weights import answer_weights
-from crisisflow.models.neural.batches import length_batches
 from crisisflow.models.registry import new_model
-
-
-@pytest.fixture(scope="module")
-def parts(sample):
-    split = split_posts(sample, SplitSettings())
-    return split.train, split.validation
 
 
 @pytest.mark.parametrize(
     ("name", "count"), [("cnn-lstm-attention", 186_881), ("cnn-bigru-attention", 302_977)]
 )
-def test_the_hybrids_have_the_papers_parameter_counts(parts, tmp_path, name, count):
+def test_the_hybrids_have_the_papers_parameter_counts(binary, tmp_path, name, count):
     model = new_model(name, {"epochs": 1})
-    facts = model.prepare(*parts, tmp_path)
-    assert model.fit(parts[1], parts[1], tmp_path, seed=0).parameter_counts()["trainable"] == count
+    facts = model.prepare(*binary, tmp_path)
+    assert (
+        model.fit(binary[1], binary[1], tmp_path, seed=0).parameter_counts()["trainable"] == count
+    )
     assert (
         0.8 < facts["coverage.validation.tokens"] < facts["coverage.validation.tokens_with_pieces"]
     )
@@ -38,27 +33,27 @@ def test_attention_follows_equations_6_to_8_and_ignores_padding():
     assert context.numpy()[0] == pytest.approx([first, 1 - first], abs=1e-6)
 
 
-def test_training_stops_early_and_keeps_the_best_epoch(fit, parts):
+def test_training_stops_early_and_keeps_the_best_epoch(fit, binary):
     losses = []
     settings = {"epochs": 60, "patience": 2, "class_weights": False, "calibration": "none"}
     model = fit(
-        "cnn", *parts, on_epoch=lambda _, s: losses.append(s["validation_loss"]), **settings
+        "cnn", *binary, on_epoch=lambda _, s: losses.append(s["validation_loss"]), **settings
     )
     assert len(losses) == np.argmin(losses) + 3 < 60
-    validation = parts[1]
+    validation = binary[1]
     right = model.predict_proba(validation.texts)[validation.flags(model.target())]
     assert -np.log(right).mean() == pytest.approx(min(losses), abs=1e-5)
 
 
-def test_another_seed_gives_another_model(fit, parts):
-    first, second = (fit("cnn", *parts, seed=seed, epochs=1) for seed in (1, 2))
+def test_another_seed_gives_another_model(fit, binary):
+    first, second = (fit("cnn", *binary, seed=seed, epochs=1) for seed in (1, 2))
     assert not np.allclose(first.predict_proba(["flood"]), second.predict_proba(["flood"]))
 
 
-def test_vectors_can_be_trained_and_are_then_saved(fit, parts, tmp_path):
+def test_vectors_can_be_trained_and_are_then_saved(fit, binary, tmp_path):
     import crisisflow
 
-    model = fit("cnn", *parts, epochs=2, train_vectors=True)
+    model = fit("cnn", *binary, epochs=2, train_vectors=True)
     counts = model.parameter_counts()
     assert counts["trainable"] == counts["total"]
     model.save(tmp_path / "model")
@@ -83,8 +78,8 @@ def test_class_weights_give_each_answer_the_same_total(three_targets):
 
 
 @pytest.mark.parametrize("name", ["naive-bayes", "svm", "logistic", "cnn"])
-def test_class_weights_favour_the_rare_class(fit, parts, name):
-    train, validation = parts
+def test_class_weights_favour_the_rare_class(fit, binary, name):
+    train, validation = binary
     skewed = train[(train.frame["label.label"] != "disaster") | (train.frame.index % 5 == 0)]
     weighted, plain = (
         fit(name, skewed, validation, class_weights=on).predict(validation.texts).count("disaster")
@@ -93,7 +88,7 @@ def test_class_weights_favour_the_rare_class(fit, parts, name):
     assert weighted > plain
 
 
-def test_a_variant_can_leave_augmented_posts_out(fit, parts):
-    augmented = augment_posts(parts[0], AugmentSettings())
-    rows = [fit("svm", augmented, parts[1], augmented=on).training["rows"] for on in (False, True)]
-    assert rows == [len(parts[0]), 4 * len(parts[0])]
+def test_a_variant_can_leave_augmented_posts_out(fit, binary):
+    augmented = augment_posts(binary[0], AugmentSettings())
+    rows = [fit("svm", augmented, binary[1], augmented=on).training["rows"] for on in (False, True)]
+    assert rows == [len(binary[0]), 4 * len(binary[0])]

@@ -1,7 +1,9 @@
 """The compiled pipelines, run by `kfp.local` against real servers. The tests run in order."""
 
 import re
+import shutil
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -22,6 +24,19 @@ variants:
   svm:
   cnn: {filters: 8, epochs: 2, augmented: false}
 seeds: [1, 2]
+bootstrap: {resamples: 200}
+"""
+PAPERS = """
+data: {source: sample, targets: [label, hazard], cascade: [disaster]}
+augment: {factor: 1}
+variants:
+  decision-tree:
+  tfidf-gcn: {epochs: 2}
+  ewecnn: {epochs: 1, language_epochs: 1, filters: 8, units: 8}
+  social: {epochs: 1, filters: 8, units: 8, max_tokens: 20}
+  bert-cnn: {epochs: 1, encoder: encoder, input: states}
+  transformer: {epochs: 1, encoder: encoder}
+seeds: [1]
 bootstrap: {resamples: 200}
 """
 SMALL = "{data: {source: posts.csv}, variants: {svm: {tune: {trials: 3}}}, seeds: [1]}"
@@ -151,6 +166,22 @@ def test_changed_data_at_the_same_address_runs_again(study, first, bucket, kubef
     assert run.ran.count("tune") == 2
     assert [len(runs(mlflow_server, "small", kind)) for kind in ("search", "trial")] == [1, 3]
     assert read_json(run.outputs["register"] / "out/decision.json")["alias"] == "challenger"
+
+
+def test_each_papers_system_gives_the_same_under_both_engines(
+    study, bucket, kubeflow, tiny_encoder
+):
+    shutil.copytree(tiny_encoder, study.root / "encoder")
+    bucket.put(str(tiny_encoder), f"{DATA}/encoder", recursive=True)
+    (study.root / "experiments/papers.yaml").write_text(PAPERS)
+    with ThreadPoolExecutor() as pool:
+        by_dvc = pool.submit(study.run, "crisisflow", "run", "papers")
+        report = kubeflow("papers", "--data", DATA).outputs["report"]
+        by_dvc.result()
+    results = read_json(report / "out/results.json")
+    assert results == read_json(study.root / "reports/papers/results.json")
+    outcome = results["folds"]["main"][-1]
+    assert (outcome["target"]["name"], len(outcome["systems"])) == ("outcome", 6)
 
 
 def test_an_unreachable_mlflow_stops_the_pipeline_before_any_work(first, kubeflow, tools, capsys):

@@ -48,6 +48,10 @@ def train(
     positive: Annotated[
         str | None, Option(help="The label that is looked for, of the first target.")
     ] = None,
+    cascade: Annotated[
+        list[str] | None,
+        Option(metavar="LABEL", help="For each target but the last: ask the next only after this."),
+    ] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 42,
     set_: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the model.")
@@ -60,9 +64,8 @@ def train(
 
     untrained = new_model(model, nested(set_))
     targets = target_settings(label_column, label_separator, positive)
-    data = DataSettings.parse(
-        {"source": str(file), "columns": {"text": text_column}, "targets": targets}
-    )
+    layout = {"columns": {"text": text_column}, "targets": targets, "cascade": cascade or []}
+    data = DataSettings.parse({"source": str(file), **layout})
     train_file(data, untrained, seed, out)
 
 

@@ -4,12 +4,13 @@ import random
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from crisisflow.data.posts import Posts
+from crisisflow.data.posts import SYNTHETIC, Posts
+from crisisflow.data.synthetic.settings import SyntheticSettings
 from crisisflow.settings import Settings
 from crisisflow.text.edits import edit, replaceable_words, safe_synonyms
 from crisisflow.text.synonyms import Synonyms, neighbours, wordnet, wordnet_files
@@ -18,20 +19,32 @@ from crisisflow.text.word_table import BUNDLED, WordTable
 
 class AugmentSettings(Settings):
     factor: int = Field(4, ge=1, le=32)
-    methods: list[Literal["synonym", "deletion", "swap"]] = Field(
+    methods: list[Literal["synonym", "deletion", "swap", "synthetic"]] = Field(
         ["synonym", "deletion", "swap"], min_length=1
     )
     rate: float = Field(0.1, gt=0, le=0.5)
     synonyms: Literal["neighbours", "wordnet"] = "neighbours"
     wordnet_folder: Path = Path("/usr/share/wordnet")
+    synthetic: SyntheticSettings = SyntheticSettings()
     seed: int = Field(42, ge=0)
 
+    @model_validator(mode="after")
+    def _nothing_is_ignored(self) -> Self:
+        if self.synthetic.reviewed and SYNTHETIC not in self.methods:
+            raise ValueError("`synthetic.reviewed` needs `synthetic` among the `methods`.")
+        return self
+
     def files(self) -> list[Path]:
-        return wordnet_files(self.wordnet_folder) if self.synonyms == "wordnet" else []
+        words = wordnet_files(self.wordnet_folder) if self.synonyms == "wordnet" else []
+        return words + (self.synthetic.files() if SYNTHETIC in self.methods else [])
+
+    def pinned(self) -> Self:
+        return super().pinned() if SYNTHETIC in self.methods else self
 
 
 def augment_posts(train: Posts, settings: AugmentSettings) -> Posts:
-    methods = list(islice(cycle(settings.methods), settings.factor - 1))
+    edits = [method for method in settings.methods if method != SYNTHETIC]
+    methods = list(islice(cycle(edits), settings.factor - 1))
     synonyms = _synonyms(train, settings) if "synonym" in methods else {}
     rng = random.Random(settings.seed)
     nothing = pd.Series(index=train.frame.index, dtype=str)

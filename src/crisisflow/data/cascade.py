@@ -19,7 +19,9 @@ OUTCOME = "outcome"
 def with_outcome(posts: Posts, onward: Sequence[str | list[str]]) -> Posts:
     """`onward` has, for each target but the last, the labels after which the next is asked."""
     targets = posts.targets
-    if len(onward) != len(targets) - 1 or not all(t.exclusive and t.name != OUTCOME for t in targets):
+    if len(onward) != len(targets) - 1 or not all(
+        t.exclusive and t.name != OUTCOME for t in targets
+    ):
         raise InputError(
             f"A cascade needs targets with one label a post, none named {OUTCOME!r}, and an entry "
             f"for each but the last. The targets are {[t.name for t in targets]}, and the entries "
@@ -29,7 +31,9 @@ def with_outcome(posts: Posts, onward: Sequence[str | list[str]]) -> Posts:
     asked, steps = np.ones(len(posts), bool), {}
     for target, labels in zip(targets, [*onward, []], strict=True):
         given, going_on = posts.frame[target.column], _spelt(labels, target)
-        ends = {label: f"{target.name}: {label}" for label in target.labels if label not in going_on}
+        ends = {
+            label: f"{target.name}: {label}" for label in target.labels if label not in going_on
+        }
         truth[asked] = given[asked].map(ends)
         for label in ends:
             # A label that no post reaches is a second chance at an earlier answer, as when the

@@ -16,7 +16,7 @@ from crisisflow.text.cleaning import plain
 
 MOST_LABELS = 1000
 _BLANKS = {"", "n/a", "na", "#n/a", "nan", "null"}
-_YES, _NO = {"1", "true", "yes", "y", "x"}, {"0", "false", "no", "n"}
+YES, NO = {"1", "true", "yes", "y", "x"}, {"0", "false", "no", "n"}
 _NEGATED = re.compile(
     r"(?:not?|non|off)(?:\b|_)|(?:not|non|un|ir)(?:rel|inf|dis)|neg|other|none|-1$"
 )
@@ -109,7 +109,7 @@ def _by_position(answers: list[Any]) -> list[Any]:
     if len(lengths) != 1 or lengths.pop() < 2 or not marks <= {"0", "1", "false", "true"}:
         return answers
     return [
-        answer and [str(place) for place, mark in enumerate(answer) if mark.lower() in _YES]
+        answer and [str(place) for place, mark in enumerate(answer) if mark.lower() in YES]
         for answer in answers
     ]
 
@@ -127,15 +127,15 @@ def _listed(cell: Any, separator: str | None) -> list[str] | None:
 def _ticked(table: Table, settings: TargetSettings) -> list[list[str] | None]:
     columns = {name: [label_key(cell) for cell in table.cells(name)] for name in settings.columns}
     for name, marks in columns.items():
-        if strange := set(marks) - _YES - _NO - _BLANKS:
+        if strange := set(marks) - YES - NO - _BLANKS:
             raise InputError(
                 f"{table.name}: expected 1 or 0 (or yes or no) in {name!r}, found "
                 f"{listed(sorted(strange), 5)}. Mend those cells, or leave the column out."
             )
     # Where nobody ever wrote a 0, a blank is a no. Otherwise a blank row was never labelled.
-    blank_is_no = not any(_NO.intersection(marks) for marks in columns.values())
+    blank_is_no = not any(NO.intersection(marks) for marks in columns.values())
     return [
-        [name for name, mark in zip(columns, marks, strict=True) if mark in _YES]
+        [name for name, mark in zip(columns, marks, strict=True) if mark in YES]
         if blank_is_no or not _BLANKS.issuperset(marks)
         else None
         for marks in zip(*columns.values(), strict=True)
@@ -179,7 +179,7 @@ def _positive(settings: TargetSettings, counts: Counter[str]) -> str | None:
 
     def order(label: str) -> tuple[bool, int, str]:
         return (
-            label_key(label) in _NO or bool(_NEGATED.match(label_key(label))),
+            label_key(label) in NO or bool(_NEGATED.match(label_key(label))),
             counts[label],
             label,
         )

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
@@ -99,7 +99,12 @@ class Model(ABC, Generic[S]):
         if self.settings.augmented is not True:
             train = train.originals(and_synthetic=bool(self.settings.augmented))
         self._set_targets(train.targets)
-        train, validation, self.calibration, self.thresholds = _seen(train), _seen(validation), {}, {}
+        train, validation, self.calibration, self.thresholds = (
+            _seen(train),
+            _seen(validation),
+            {},
+            {},
+        )
         self.training = {"seed": seed, "rows": len(train), "data_hash": train.content_hash()}
         self.training |= {"leaky": train.leaky, "device": self.device("fit")}
         self.settings.thresholded(self.targets)  # To fail before the work, not after it.

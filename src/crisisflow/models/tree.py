@@ -1,4 +1,4 @@
-"""The decision tree that Dharrao et al. compare with. Cut to one question, it is a one-word rule."""
+"""The decision tree that Dharrao et al. compare with. At a depth of 1 it is a one-word rule."""
 
 from __future__ import annotations
 

@@ -1,19 +1,26 @@
-"""Add edited variants of the training posts. The test part does not pass through here."""
+"""Add edited variants of the training posts, and synthetic ones. No test post is handed on."""
 
 import shutil
 from pathlib import Path
 
-from crisisflow.console import say
+from crisisflow.console import say, tally
 from crisisflow.data.augmentation import AugmentSettings, augment_posts
-from crisisflow.data.posts import Posts
+from crisisflow.data.posts import SYNTHETIC, Posts, read_learning_parts
+from crisisflow.data.synthetic.synthesis import synthesise
 from crisisflow.text.fingerprints import SEEN, write_fingerprints
 
 
 def run(settings: AugmentSettings, split: Path, out: Path) -> None:
-    train = Posts.read(split / "train.parquet")
+    train, validation = read_learning_parts(split)
     augmented = augment_posts(train, settings)
+    if SYNTHETIC in settings.methods:
+        held_out = validation.texts + Posts.read(split / "test.parquet").texts
+        made = synthesise(train, held_out, settings.synthetic, settings.seed)
+        made.write(out)
+        augmented = made.added_to(augmented)
+        say(f"Synthetic posts kept: {len(made.kept):,}. Dropped: {tally(made.facts['dropped'])}.")
     augmented.write(out / "train.parquet")
     shutil.copyfile(split / "validation.parquet", out / "validation.parquet")
-    validation = Posts.read(split / "validation.parquet")
-    write_fingerprints(out / SEEN, augmented.texts + validation.texts)
+    earlier = train.pretraining.texts if train.pretraining else []
+    write_fingerprints(out / SEEN, augmented.texts + validation.texts + earlier)
     say(f"{len(train):,} training posts became {len(augmented):,}.")

@@ -100,7 +100,7 @@ def _registration(study: Study, folds: dict[str, Fold], runs: dict[str, Any]) ->
 def _fold_steps(
     study: Study, name: str, fold: Fold, pinned: dict[str, dict[str, Any]], store: str
 ) -> Iterator[Step]:
-    file, edits = study.file, _plain(fold.augment)
+    file, edits = study.file, _plain(fold.augment.pinned())
     pretrains = any(variant.model.settings.pretrains for variant in study.variants.values())
     parts = fold.split.pretraining_if(pretrains)
     corpus: list[Settings] = [parts.pretraining] if parts.pretraining else []

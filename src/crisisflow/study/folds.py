@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from crisisflow.data.augmentation import AugmentSettings
+from crisisflow.data.posts import SYNTHETIC
 from crisisflow.data.source import DataSettings, load_posts
 from crisisflow.data.splits import SplitSettings
 from crisisflow.errors import InputError, listed
@@ -49,12 +50,13 @@ def read_fold(
         if own.get("method", "event") != "event" or own.get("test_events"):
             raise InputError(f"{where}: `each_event` sets `method` and `test_events`. Drop those.")
         own = own | {"method": "event", "test_events": []}
-    return Fold(
-        SplitSettings.parse(split.model_dump() | own, f"{where}.split"),
-        AugmentSettings.parse(augment.model_dump() | (changes.augment or {}), f"{where}.augment"),
-        changes.each_event,
-        changes.augment_first,
+    edits = AugmentSettings.parse(
+        augment.model_dump() | (changes.augment or {}), f"{where}.augment"
     )
+    if changes.augment_first and SYNTHETIC in edits.methods:
+        raise InputError(f"{where}: synthetic posts are never tested on. Drop `augment_first`.")
+    parts = SplitSettings.parse(split.model_dump() | own, f"{where}.split")
+    return Fold(parts, edits, changes.each_event, changes.augment_first)
 
 
 def unfold(

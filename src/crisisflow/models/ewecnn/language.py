@@ -66,7 +66,9 @@ class BiLm(nn.Module):
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
         """Eq. 1 and 2: layers by posts by tokens by both directions' widths."""
         layers = self.directed(tokens, mask)[1]
-        return torch.stack([torch.cat([ahead, backwards(back, mask)], -1) for ahead, back in layers])
+        return torch.stack(
+            [torch.cat([ahead, backwards(back, mask)], -1) for ahead, back in layers]
+        )
 
 
 def train_language_model(model: BiLm, train: Encoded, held_out: Encoded, epochs: int) -> float:

@@ -106,7 +106,7 @@ class Ewecnn(TorchModel[EwecnnSettings]):
     def _tokens(self, words: list[str]) -> Array:
         marked = zip(words, self._lexicon.marks(words), strict=True)
         tokens = [(piece, mark) for word, mark in marked for piece in self._table.encode([word])]
-        return np.array(tokens[: self.settings.max_tokens] or [(UNKNOWN, 0)], np.int32)
+        return np.array(tokens[: self.settings.max_tokens] or [(UNKNOWN, False)], np.int32)
 
     def parameter_counts(self) -> dict[str, int]:
         counts = super().parameter_counts()

@@ -20,7 +20,10 @@ class LayerMix(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.shares, self.scale = nn.Parameter(torch.zeros(LAYERS + 1)), nn.Parameter(torch.ones(()))
+        self.shares, self.scale = (
+            nn.Parameter(torch.zeros(LAYERS + 1)),
+            nn.Parameter(torch.ones(())),
+        )
 
     def forward(self, layers: Tensor) -> Tensor:
         return self.scale * torch.tensordot(self.shares.softmax(dim=0), layers, 1)

@@ -45,7 +45,9 @@ class WordGraph:
         counts = np.array(list(kept.values()))
         rows, ids = _flat(posts, {word: index for index, word in enumerate(kept)})
         pairs, together = _cooccurrences(rows, ids, window, len(kept))
-        related = npmi(together, *counts[pairs], len(posts)) > threshold  # Eq. 3
+        related = (
+            npmi(together, counts[pairs[0]], counts[pairs[1]], len(posts)) > threshold
+        )  # Eq. 3
         idf = np.log(len(posts) / (counts + 1))
         tfidf = _frequencies(rows, ids, (len(posts), len(kept))).sum(axis=0) * idf
         edges = np.ascontiguousarray(pairs[:, related], np.int32)

@@ -1,6 +1,7 @@
 """Word graph -> two graph convolutions -> mean over a post's words; beside TF-IDF -> dense."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,13 +14,14 @@ from crisisflow.data.posts import Target
 from crisisflow.models.batches import Array, Rows, random_batches
 from crisisflow.models.gcn.graph import WordGraph
 from crisisflow.models.gcn.settings import GcnSettings
+from crisisflow.models.objective import Objective
 from crisisflow.models.pytorch.classifier import Classifier, Outputs, beside
 from crisisflow.models.pytorch.loop import Task, train_module
 from crisisflow.models.pytorch.settings import Recipe
 
 _GCN_WIDTHS, _DENSE_WIDTHS = (128, 64), (512, 256)
 _WORD_STEPS = 100
-_POSTS_AT_ONCE = 2048
+_POSTS_AT_ONCE, _SETTLING_POSTS = 2048, 8192
 
 
 class _Spread(torch.autograd.Function):
@@ -108,6 +110,23 @@ class Fusion(Classifier):
         count = inputs.shape[0]
         return np.split(np.arange(count), range(_POSTS_AT_ONCE, count, _POSTS_AT_ONCE))
 
+    def task(self, inputs: Any, held_out: Any, objective: Objective) -> Task:
+        def validate() -> dict[str, float]:
+            self._settle(inputs)
+            return self.validate(held_out, objective)
+
+        return replace(super().task(inputs, held_out, objective), validate=validate)
+
+    def _settle(self, inputs: csr_array) -> None:
+        """Running means lag behind embeddings that move so fast, so take the true ones."""
+        rows = np.random.default_rng(0).permutation(inputs.shape[0])[:_SETTLING_POSTS]
+        x = self.fused(*self.batch(inputs, rows))
+        for layer in self.dense:
+            if isinstance(layer, nn.BatchNorm1d):
+                layer.running_mean.copy_(x.mean(dim=0))
+                layer.running_var.copy_(x.var(dim=0))
+            x = layer(x)
+
     def parameter_groups(self) -> list[dict[str, Any]]:
         groups = [{"params": [*self.dense.parameters(), *self.outputs.parameters()]}]
         if self.gcn is None:
@@ -136,7 +155,9 @@ def word_labels(frequencies: csr_array, weights: Array, targets: list[Target], h
 
     With `hard`, the commonest answer has it all.
     """
-    votes = (frequencies.sign().T @ weights.reshape(len(weights), -1)).reshape(-1, *weights.shape[1:])
+    votes = (frequencies.sign().T @ weights.reshape(len(weights), -1)).reshape(
+        -1, *weights.shape[1:]
+    )
     ends, labels = np.cumsum([len(target.labels) for target in targets]), []
     for target, own in zip(targets, np.split(votes, ends[:-1], axis=1), strict=True):
         rivals = (1, 2) if target.exclusive else 2

@@ -15,7 +15,9 @@ _NEIGHBOURS = 5
 def oversample(x: csr_array, train: Posts, target: Target, seed: int) -> tuple[csr_array, Posts]:
     """The new rows have no text, and a label for this target alone."""
     if not target.exclusive:
-        raise InputError(f"smote: {target.name!r} is multi-label, and SMOTE needs one class a post.")
+        raise InputError(
+            f"smote: {target.name!r} is multi-label, and SMOTE needs one class a post."
+        )
     require("imblearn", "encoders")
     from imblearn.over_sampling import SMOTE
 

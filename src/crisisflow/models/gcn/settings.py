@@ -22,5 +22,5 @@ class GcnSettings(TorchSettings):
     dropout: float = Field(0.3, ge=0, lt=1)
     smote: list[str] | None = None
     """The targets to oversample. None: the last of a cascade."""
-    batch_size: int = Field(256, ge=2)
+    batch_size: int = Field(512, ge=2)
     epochs: int = Field(50, ge=1)

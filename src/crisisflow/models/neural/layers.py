@@ -69,7 +69,7 @@ def pool(states: Any, mask: Any, size: int) -> tuple[Any, Any]:
 
 
 def flatten(states: Any, mask: Any, steps: int) -> Any:
-    """As if every post had `steps` states, though the layers before had only the batch's longest."""
+    """As if every post had `steps` states, whatever the batch was padded to."""
     states = ops.pad(_fill_padding(states, mask, 0.0), ((0, 0), (0, steps), (0, 0)))[:, :steps]
     return ops.reshape(states, (-1, steps * states.shape[-1]))
 

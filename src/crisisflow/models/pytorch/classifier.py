@@ -68,10 +68,10 @@ class Classifier(nn.Module):
     def train_parts(self, inputs: Any, weights: Array, seed: int) -> None:
         """Whatever learns on its own first. `weights` are those of the loss."""
 
-    @torch.no_grad()
     def infer(self, inputs: Any) -> Array:
         batches = self.prediction_batches(inputs)
-        return in_batches(lambda rows: self(*self.batch(inputs, rows)).cpu().numpy(), batches)
+        with torch.no_grad():
+            return in_batches(lambda rows: self(*self.batch(inputs, rows)).cpu().numpy(), batches)
 
     def validate(self, inputs: Any, objective: Objective) -> dict[str, float]:
         return objective.validate(self.infer(inputs))

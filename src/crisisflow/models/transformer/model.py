@@ -108,7 +108,9 @@ class Transformer(TorchModel[TransformerSettings]):
         from crisisflow.models.transformer.network import PooledEncoder
 
         order = np.random.default_rng(0).permutation(len(corpus))
-        kept_back = max(min(self.settings.pretraining_posts, len(corpus)) * _PRETRAINING_HELD_OUT, 1)
+        kept_back = max(
+            min(self.settings.pretraining_posts, len(corpus)) * _PRETRAINING_HELD_OUT, 1
+        )
         held_out = corpus[order < kept_back]
         train = corpus[(order >= kept_back) & (order < kept_back + self.settings.pretraining_posts)]
         network = PooledEncoder(encoder, corpus.targets, dropout=0.1)

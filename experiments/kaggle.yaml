@@ -1,0 +1,18 @@
+# The papers' systems on one duplicate-aware split of Kaggle's labelled file. The studies
+# `attention-hybrids` and `transformers` have the rest, on the same split.
+data:
+  source: kaggle
+
+metric: accuracy
+
+augment:
+  factor: 1
+
+variants:
+  svm:
+  decision-tree:
+  tfidf-gcn:
+  bert-cnn:
+  ewecnn:
+  social:
+  minilm: {model: transformer, preset: minilm, epochs: 2}

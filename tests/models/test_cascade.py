@@ -1,0 +1,90 @@
+"""Targets that are asked in turn."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import crisisflow
+from crisisflow.data.cascade import follow
+from crisisflow.data.source import DataSettings, load_posts
+from crisisflow.data.splits import SplitSettings, split_posts
+from crisisflow.errors import InputError
+from crisisflow.stages.scoring import answers_of
+
+ROWS = """text,real,hazard,aid
+a,no,none,
+b,no,,
+c,yes,flood,
+d,yes,quake,food
+e,yes,quake,water
+f,yes,quake,
+g,yes,,
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    (file := tmp_path / "posts.csv").write_text(ROWS)
+    targets = ["real", "hazard", "aid"]
+    return lambda *onward: load_posts(
+        DataSettings(source=str(file), targets=targets, cascade=onward)
+    )
+
+
+def test_a_posts_outcome_is_its_last_answer_or_unknown(load):
+    outcomes = load("Yes", "quake").posts.frame["label.outcome"].fillna("?").tolist()
+    assert outcomes == [
+        "real: no",
+        "real: no",
+        "hazard: flood",
+        "aid: food",
+        "aid: water",
+        "?",
+        "?",
+    ]
+
+
+def test_probabilities_multiply_along_the_way_and_a_second_chance_rejoins(load):
+    *targets, outcome = load("yes", "quake").posts.targets
+    answers = {"real": [[0.2, 0.8]], "hazard": [[0.25, 0.25, 0.5]], "aid": [[0.9, 0.1]]}
+    (ends,), _ = follow(outcome, targets, {name: np.array(p) for name, p in answers.items()})
+    expected = {"real: no": 0.2 + 0.2, "hazard: flood": 0.2, "aid: food": 0.36, "aid: water": 0.04}
+    assert dict(zip(outcome.labels, ends, strict=True)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("onward", "message"),
+    [(["yes"], "each but the last"), (["yes", "quak"], "Did you mean 'quake'")],
+)
+def test_a_wrong_cascade_is_named(load, onward, message):
+    with pytest.raises(InputError, match=message):
+        load(*onward)
+
+
+def test_one_network_answers_in_turn_and_is_scored_by_task_and_end_to_end(fit, tmp_path):
+    posts = load_posts(DataSettings(targets=["label", "hazard"], cascade=["disaster"])).posts
+    split = split_posts(posts, SplitSettings())
+    fit("tfidf-gcn", split.train, split.validation).save(tmp_path / "model")
+    model, texts = crisisflow.load(tmp_path / "model"), split.test.texts
+    assert len(model._network.outputs.layers) == 2
+    hazards = model._examples(split.train, 0)[1].label_counts()["hazard"]
+    assert len(set(hazards.values())) == 1  # SMOTE, for the last task alone.
+
+    first, hazard, outcome = (model.predict(texts, t) for t in ("label", "hazard", "outcome"))
+    assert [answer is None for answer in hazard] == [label != "disaster" for label in first]
+    stopped = "label: not_disaster"
+    assert outcome == [stopped if h in (None, "none") else f"hazard: {h}" for h in hazard]
+    answers = answers_of(model, split.test, model.predict_targets(texts))
+    assert answers["hazard"].predicted.any(axis=1).all()
+    assert (
+        answers["outcome"].right.tolist() == (split.test.frame["label.outcome"] == outcome).tolist()
+    )
+
+
+def test_the_command_line_leaves_unasked_questions_blank(cli, sample_file, tmp_path):
+    targets = ["--label-column", "label", "--label-column", "hazard", "--cascade", "disaster"]
+    cli("train", sample_file, "--model", "svm", *targets, "--out", tmp_path / "model")
+    cli("predict", sample_file, "--model", tmp_path / "model", "--out", tmp_path / "out.csv")
+    out = pd.read_csv(tmp_path / "out.csv")
+    assert out["hazard.predicted"].isna().equals(out["label.predicted"] != "disaster")
+    assert out["outcome.predicted"].notna().all()
