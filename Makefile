@@ -14,7 +14,7 @@ export MLFLOW_DISABLE_TELEMETRY := true
 export AWS_EC2_METADATA_DISABLED ?= true
 export NO_GCE_CHECK ?= true
 
-.PHONY: run test test-servers ui install lock word-table
+.PHONY: run test test-servers ui install lock word-table results
 
 run: $(INSTALLED)
 	"$(BIN)/crisisflow" run $(EXPERIMENT)
@@ -47,6 +47,10 @@ lock:
 	"$(BIN)/pip" install --quiet --editable ".[all,dev]"
 	"$(BIN)/pip" freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
 	touch $(INSTALLED)
+
+# The generated tables of docs/results.md, once the studies that it names have run.
+results: $(INSTALLED)
+	"$(BIN)/python" benchmarks/papers.py
 
 word-table: $(INSTALLED)
 	"$(BIN)/crisisflow" distil --out src/crisisflow/text/assets/minilm-100.safetensors

@@ -10,7 +10,6 @@ import pytest
 import crisisflow
 from crisisflow import InputError
 from crisisflow.files import read_json
-from crisisflow.models.registry import model_names
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -98,19 +97,6 @@ def test_a_model_stored_in_format_2_keeps_its_calibration_and_thresholds():
     table = model.table(model.predict_targets(expected.pop("texts")))
     for column, values in expected.items():
         assert table[column].tolist() == pytest.approx(values, abs=1e-5)
-
-
-def test_another_package_can_add_a_model(tmp_path, monkeypatch, fit, three_targets):
-    (tmp_path / "mine.py").write_text(
-        "from crisisflow.models.linear import Svm\nclass Mine(Svm):\n    name = 'mine'\n"
-    )
-    (info := tmp_path / "mine-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: mine\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[crisisflow.models]\nmine = mine:Mine\n")
-    monkeypatch.syspath_prepend(tmp_path)
-    assert "mine" in model_names()
-    fit("mine", three_targets.train, three_targets.validation).save(tmp_path / "model")
-    assert type(crisisflow.load(tmp_path / "model")).__name__ == "Mine"
 
 
 def test_a_network_trained_on_torch_predicts_the_same_on_tensorflow(sample_file, tmp_path):

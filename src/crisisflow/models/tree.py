@@ -25,7 +25,7 @@ class TreeSettings(TfidfSettings):
     ngrams: int = Field(1, ge=1, le=4)
     criterion: Literal["gini", "entropy"] = "gini"  # The paper's Eq. 4, or Eq. 2 and 3.
     max_depth: int | None = Field(None, ge=1)
-    min_leaf: int = Field(3, ge=1)
+    min_leaf: int = Field(1, ge=1)
 
 
 class DecisionTree(TfidfModel[TreeSettings]):
