@@ -34,7 +34,7 @@ def build(posts: Posts, folder: Path) -> None:
 
 
 def shuffled_copies(posts: Posts, times: int) -> Posts:
-    """Every other word of a post, with those of another post, so that the copies bring new pairs."""
+    """Every other word of a post, with those of another post, so that copies bring new pairs."""
     halves = posts.frame["text"].map(lambda text: text.split())
     first, second = (halves.map(lambda w, n=n: " ".join(w[n::2])) for n in (0, 1))
     copies = [

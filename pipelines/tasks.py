@@ -11,6 +11,7 @@ from kfp.dsl import PipelineTask
 from crisisflow.components import surroundings
 from crisisflow.components.container import component
 from crisisflow.components.pod import as_parameter
+from crisisflow.data.synthetic.settings import API_KEY
 from crisisflow.pipelines.cluster import Cluster
 from crisisflow.study.origin import GIT_CREDENTIALS
 from crisisflow.tracking.lineage import KUBEFLOW_RUN, POD_VARIABLES
@@ -22,7 +23,7 @@ SETTINGS = "crisisflow"
 CONFIGURED = (VARIABLE, UI_VARIABLE, "FSSPEC_S3_ENDPOINT_URL")
 SECRET = (
     *("MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN"),
-    *("CRISISFLOW_OPTUNA_URL", "FSSPEC_S3_KEY", "FSSPEC_S3_SECRET", GIT_CREDENTIALS),
+    *("CRISISFLOW_OPTUNA_URL", "FSSPEC_S3_KEY", "FSSPEC_S3_SECRET", GIT_CREDENTIALS, API_KEY),
 )
 _RUN_LABEL = "metadata.labels['pipeline/runid']"
 

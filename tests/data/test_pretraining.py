@@ -30,8 +30,8 @@ def test_no_twin_of_a_held_out_post_is_left_and_each_is_counted(sample, corpus):
     split = split_posts(sample, SplitSettings(pretraining=corpus))
     kept = split.train.pretraining
     assert not has_twin(kept.texts, split.validation.texts + split.test.texts, 0.6).any()
-    assert len(kept) + split.dropped["pretraining post with a held-out twin"] == len(sample) + 1
-    assert len(kept) > len(sample) / 2
+    assert len(kept) + split.dropped["pretraining (held-out twin)"] == len(sample) + 1
+    assert len(sample) / 2 < len(kept) <= len(split.train) + 1
     assert split.test.texts == split_posts(sample, SplitSettings()).test.texts
 
 
@@ -41,14 +41,14 @@ def test_an_unseen_event_stays_unseen_in_pretraining(sample, corpus):
     )
     split = split_posts(sample, settings)
     assert OWN not in split.train.pretraining.texts
-    assert split.dropped["pretraining post of a held-out event"] == 1
+    assert split.dropped["pretraining (held-out event)"] == 1
 
 
 def test_a_corpus_of_nothing_but_twins_is_refused(sample, tmp_path):
     test = split_posts(sample, SplitSettings()).test.frame
     test.rename(columns={"label.label": "label"}).to_csv(path := tmp_path / "test.csv")
     with pytest.raises(InputError, match="Nothing of"):
-        split_posts(sample, SplitSettings(pretraining={"source": str(path)}))
+        split_posts(sample, SplitSettings(pretraining=str(path)))
 
 
 def test_the_corpus_travels_only_where_a_model_asks_for_it(

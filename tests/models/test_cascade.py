@@ -1,14 +1,20 @@
 """Targets that are asked in turn."""
 
+import io
+from pathlib import Path
+
+import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+from mlflow.pyfunc.scoring_server import predictions_to_json
 
 import crisisflow
 from crisisflow.data.cascade import follow
 from crisisflow.data.source import DataSettings, load_posts
 from crisisflow.data.splits import SplitSettings, split_posts
 from crisisflow.errors import InputError
+from crisisflow.files import read_json
 from crisisflow.stages.scoring import answers_of
 
 ROWS = """text,real,hazard,aid
@@ -59,6 +65,39 @@ def test_probabilities_multiply_along_the_way_and_a_second_chance_rejoins(load):
 def test_a_wrong_cascade_is_named(load, onward, message):
     with pytest.raises(InputError, match=message):
         load(*onward)
+
+
+def test_one_mislabelled_post_changes_no_outcome(sample_file, tmp_path):
+    frame = pd.read_csv(sample_file)
+    frame.loc[frame["label"].eq("disaster").idxmax(), "hazard"] = "none"
+    frame.to_csv(path := tmp_path / "noisy.csv", index=False)
+    layout = {"targets": ["label", "hazard"], "cascade": ["disaster"]}
+    clean, noisy = (
+        load_posts(DataSettings(source=s, **layout)).posts for s in ("sample", str(path))
+    )
+    assert noisy.targets == clean.targets
+
+
+def test_a_study_keeps_every_answer_and_a_served_cascade_gives_valid_json(
+    run_steps, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    data = "data: {targets: [label, hazard], cascade: [disaster]}\naugment: {factor: 1}"
+    Path("study.yaml").write_text(data + "\nvariants: {svm: }\nseeds: [1]")
+    run_steps("ingest", "split", "augment", "embed", "tune", "train", "evaluate")
+    kept, scores = (
+        Path("out/evaluate/main-svm-1/predictions.csv"),
+        "out/evaluate/main-svm-1/scores.json",
+    )
+    answers, summary = pd.read_csv(kept), read_json(Path(scores))["summary"]
+    for name in ("hazard", "outcome"):
+        right = answers[f"{name}.label"] == answers[f"{name}.predicted"]
+        assert right.mean() == pytest.approx(summary[f"{name}.accuracy"])
+
+    (logged,) = Path().rglob("MLmodel")
+    table = mlflow.pyfunc.load_model(logged.parent).predict(["what a lovely album"])
+    predictions_to_json(table, text := io.StringIO())
+    assert '"hazard.confidence": null' in text.getvalue()
 
 
 def test_one_network_answers_in_turn_and_is_scored_by_task_and_end_to_end(fit, tmp_path):

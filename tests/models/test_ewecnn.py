@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from crisisflow.data.posts import Target
 from crisisflow.errors import InputError
 from crisisflow.models.ewecnn.language import BiLm, ReformedLstm
 from crisisflow.models.ewecnn.lexicon import Lexicon
@@ -18,6 +19,8 @@ from crisisflow.models.ewecnn.network import (
 )
 from crisisflow.models.ewecnn.settings import EwecnnSettings
 from crisisflow.models.registry import new_model
+
+LABELS = Target(name="needs", kind="multi-label", labels=list("abc"))
 
 
 @pytest.mark.parametrize(("forget", "doubled"), [(0.25, 0.5), (0.75, 1)])
@@ -78,12 +81,18 @@ def test_a_lexicon_mark_reaches_as_far_as_the_context_region(iterations):
 )
 def test_each_gate_follows_its_rule(gate, expected):
     p = torch.tensor([[0.9, 0.1, 0.2], [0.9, 0.45, 0.1], [0.4, 0.3, 0.1]])
-    assert passes_gate(p, EwecnnSettings(gate=gate)).tolist() == expected
+    assert passes_gate(p, LABELS, EwecnnSettings(gate=gate)).tolist() == expected
+
+
+def test_no_favourite_among_many_classes_is_not_sure():
+    p = torch.tensor([[0.25, 0.25, 0.25, 0.25], [0.1, 0.1, 0.1, 0.7]])
+    classes = Target(name="kind", kind="multi-class", labels=list("abcd"))
+    assert passes_gate(p, classes, EwecnnSettings()).tolist() == [False, True]
 
 
 def test_equation_7_can_never_send_a_post_on():
     p = torch.rand(10_000, 8, generator=torch.Generator().manual_seed(0)) ** 3
-    assert passes_gate(p, EwecnnSettings(gate="equation-7")).all()
+    assert passes_gate(p, LABELS, EwecnnSettings(gate="equation-7")).all()
 
 
 def test_the_bilstm_runs_only_for_the_posts_that_the_gate_sends_on(fit, binary):

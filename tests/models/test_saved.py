@@ -99,6 +99,16 @@ def test_a_model_stored_in_format_2_keeps_its_calibration_and_thresholds():
         assert table[column].tolist() == pytest.approx(values, abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    "name", ["decision-tree", "tfidf-gcn", "ewecnn", "social", "bert-cnn", "transformer"]
+)
+def test_the_papers_systems_stored_in_format_2_still_predict_what_they_did(name):
+    folder = STORED.with_name("format-2")
+    expected = read_json(folder / "cascades.json")
+    found = crisisflow.load(folder / name).predict_proba(expected["texts"], "outcome")
+    assert found.ravel() == pytest.approx(expected[name], abs=1e-3)
+
+
 def test_a_network_trained_on_torch_predicts_the_same_on_tensorflow(sample_file, tmp_path):
     """The CUDA image trains on torch, and the CPU image evaluates."""
     texts = ["the bridge is under water and we need boats", "fire"]

@@ -41,7 +41,7 @@ def test_a_tokens_weight_follows_equation_17(tmp_path):
 
 
 def test_word2vec_input_is_unweighted_and_300_wide(tmp_path):
-    model = prepared(tmp_path, input="word2vec")
+    model = prepared(tmp_path, input="word2vec", vectors={"epochs": 2})
     assert model._encode(["flood covid"])[0][:, 1].tolist() == [1, 1]
     assert (sorted(model._table.words), model._table.vectors.shape[1]) == (["covid", "flood"], 300)
 

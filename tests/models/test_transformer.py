@@ -9,7 +9,7 @@ import torch
 
 import crisisflow
 from crisisflow.errors import InputError
-from crisisflow.files import file_hash
+from crisisflow.files import file_hash, read_json, write_json
 from crisisflow.models.pytorch import loop
 from crisisflow.models.registry import new_model
 from crisisflow.models.transformer.network import PooledEncoder
@@ -95,6 +95,14 @@ def test_pretraining_changes_the_encoder_and_needs_its_corpus(binary, tiny_encod
     assert first[1] != plain[1]
     with pytest.raises(InputError, match=r"split\.pretraining"):
         prepare(train, 100)
+
+
+@pytest.mark.parametrize("change", [{"num_hidden_layers": 2}, {"intermediate_size": 7}])
+def test_weights_that_do_not_fit_are_never_made_up(fit, binary, tiny_encoder, tmp_path, change):
+    config = shutil.copytree(tiny_encoder, tmp_path / "encoder") / "config.json"
+    write_json(config, read_json(config) | change)
+    with pytest.raises(InputError, match=r"do not fit its config\.json: encoder\.layer"):
+        fit("transformer", *binary, encoder=str(config.parent))
 
 
 @pytest.mark.parametrize("missing", ["config.json", "model.safetensors", "tokenizer.json"])

@@ -9,14 +9,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from crisisflow.data.labels import label_key
+from crisisflow.data.labels import own_spelling
 from crisisflow.data.posts import Flags, Posts, Probabilities, Target
-from crisisflow.errors import InputError, unknown
+from crisisflow.errors import InputError
 
 OUTCOME = "outcome"
+_NEARLY_ALL = 0.95
 
 
-def with_outcome(posts: Posts, onward: Sequence[str | list[str]]) -> Posts:
+def with_outcome(posts: Posts, onward: Sequence[list[str]]) -> Posts:
     """`onward` has, for each target but the last, the labels after which the next is asked."""
     targets = posts.targets
     if len(onward) != len(targets) - 1 or not all(
@@ -30,32 +31,23 @@ def with_outcome(posts: Posts, onward: Sequence[str | list[str]]) -> Posts:
     truth = pd.Series(None, posts.frame.index, dtype=object)
     asked, steps = np.ones(len(posts), bool), {}
     for target, labels in zip(targets, [*onward, []], strict=True):
-        given, going_on = posts.frame[target.column], _spelt(labels, target)
+        given = posts.frame[target.column]
+        going_on = [own_spelling(label, target, "cascade") for label in labels]
         ends = {
             label: f"{target.name}: {label}" for label in target.labels if label not in going_on
         }
-        truth[asked] = given[asked].map(ends)
         for label in ends:
-            # A label that no post reaches is a second chance at an earlier answer, as when the
-            # hazard of a false alarm is "none". It ends where its own posts do.
-            own = truth[given == label].dropna()
-            if len(own) and ends[label] not in set(own):
-                ends[label] = own.mode()[0]
+            # A label that hardly a post reaches is a second chance at an earlier answer, as when
+            # the hazard of a false alarm is "none". It ends where its own posts have.
+            earlier = truth[given == label]
+            if earlier.notna().mean() >= _NEARLY_ALL:
+                ends[label] = earlier.mode()[0]
+        truth[asked] = given[asked].map(ends)
         asked &= given.isin(going_on).to_numpy()
         steps[target.name] = ends
     names = sorted({end for ends in steps.values() for end in ends.values()})
     outcome = Target(name=OUTCOME, kind="multi-class", labels=names, cascade=steps)
     return replace(posts.assign(**{outcome.column: truth}), targets=[*targets, outcome])
-
-
-def _spelt(labels: str | list[str], target: Target) -> list[str]:
-    """As the target spells them."""
-    own = {label_key(label): label for label in target.labels}
-    labels = [labels] if isinstance(labels, str) else labels
-    for label in labels:
-        if label_key(label) not in own:
-            raise unknown(f"label of {target.name}", label, target.labels, "cascade")
-    return [own[label_key(label)] for label in labels]
 
 
 def follow(

@@ -160,7 +160,9 @@ CORPORA = {
 TASKS = {
     "cascade": Task(
         about="Drawn from CrisisNLP (Imran, Mitra and Castillo 2016; research use only) and "
-        "CrisisLex T6 (Olteanu et al. 2014). A post's hazard is that of its event.",
+        "CrisisLex T6 (Olteanu et al. 2014). A post's hazard is that of its event. Every "
+        "earthquake post is CrisisNLP's, and every post that is no disaster is T6's. Posts on "
+        "other hazards are labelled for the first target alone.",
         columns=Columns(),
         targets=[TargetSettings(name=name) for name in ("disaster", "hazard", "aid")],
         parts=("crisisnlp", "crisislex-t6"),

@@ -56,6 +56,14 @@ def label_key(label: str) -> str:
     return tidy(label).casefold().removesuffix(".")
 
 
+def own_spelling(label: str, target: Target, where: str) -> str:
+    """The target's label that a user means."""
+    for own in target.labels:
+        if label_key(own) == label_key(label):
+            return own
+    raise unknown(f"label of {target.name}", label, target.labels, where)
+
+
 def is_blank(value: str) -> bool:
     return value.casefold() in _BLANKS
 

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from crisisflow.data.posts import Posts
-from crisisflow.data.source import DataSettings, load_posts
+from crisisflow.data.source import DataSettings, load_other_posts
 from crisisflow.errors import InputError
 from crisisflow.text.duplicates import has_twin
 
@@ -16,7 +16,8 @@ def pretraining_posts(
     source: DataSettings, held_out: list[str], unseen_events: set[str], similarity: float
 ) -> tuple[Posts, Counter[str]]:
     """The posts that are left, and the counts of those that are not."""
-    corpus = load_posts(source).posts
+    ingested = load_other_posts(source, "split.pretraining")
+    corpus = ingested.posts
     twins, unseen = has_twin(corpus.texts, held_out, similarity), np.zeros(len(corpus), bool)
     if "event" in corpus.frame:
         names = {event.casefold() for event in unseen_events}
@@ -27,5 +28,6 @@ def pretraining_posts(
             f"Nothing of {source.source} is left for pretraining without the twins of held-out "
             "posts. Name another corpus in `split.pretraining`."
         )
-    reasons = {"with a held-out twin": twins, "of a held-out event": unseen}
-    return kept, +Counter({f"pretraining post {why}": int(n.sum()) for why, n in reasons.items()})
+    counts = {"held-out twin": int(twins.sum()), "held-out event": int(unseen.sum())}
+    left_out = ingested.dropped + Counter(counts)
+    return kept, Counter({f"pretraining ({why})": count for why, count in left_out.items()})

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, Self
 
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from crisisflow.data.cascade import with_outcome
 from crisisflow.data.corpora import CORPORA, NAMED, SAMPLE, TASKS, corpora_of
@@ -14,16 +14,23 @@ from crisisflow.data.downloads import corpus_files
 from crisisflow.data.ingest import Columns, Ingested, ingest_table
 from crisisflow.data.labels import TargetSettings
 from crisisflow.data.reader import read_table
-from crisisflow.data.table import Table
+from crisisflow.data.table import Table, cell_text
 from crisisflow.errors import InputError, unknown
 from crisisflow.settings import Settings
+
+
+def _as_labels(raw: Any) -> list[str]:
+    return [cell_text(label) for label in (raw if isinstance(raw, list) else [raw])]
+
+
+Onward = Annotated[list[str], BeforeValidator(_as_labels), Field(min_length=1)]
 
 
 class DataSettings(Settings):
     source: str = Field(SAMPLE, min_length=1)
     columns: Columns = Columns()
     targets: list[TargetSettings] = []
-    cascade: list[str | list[str]] = []
+    cascade: list[Onward] = []
     day_first: bool | None = None
 
     @model_validator(mode="after")
@@ -110,9 +117,14 @@ def _task_table(name: str) -> Table:
     return Table(name, drawn, skipped + Counter({"not in this task": left_out}))
 
 
-def read_promotion_set(settings: DataSettings) -> Ingested:
+def load_other_posts(settings: DataSettings, key: str) -> Ingested:
+    """Those that the settings name under `key`, and not under `data`."""
     try:
         return load_posts(settings)
     except InputError as error:
-        cause = str(error).replace("under `data`", "under registry.promotion")
-        raise InputError(f"registry.promotion: {cause}") from None
+        cause = str(error).replace("under `data`", f"under {key}")
+        raise InputError(f"{key}: {cause}") from None
+
+
+def read_promotion_set(settings: DataSettings) -> Ingested:
+    return load_other_posts(settings, "registry.promotion")

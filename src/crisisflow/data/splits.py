@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from crisisflow.data.posts import Flags, Posts
 from crisisflow.data.pretraining import USUAL_CORPUS, pretraining_posts
@@ -35,6 +35,13 @@ class SplitSettings(Settings):
     drop_twins: bool = True
     pretraining: DataSettings | None = None
     seed: int = Field(42, ge=0)
+
+    @field_validator("pretraining", mode="before")
+    @classmethod
+    def _names_its_source(cls, raw: Any) -> Any:
+        if isinstance(raw, dict) and "source" not in raw:
+            raise ValueError("Expected a corpus's name or a file's path, or a `source` under it.")
+        return {"source": raw} if isinstance(raw, str) else raw
 
     def pretraining_if(self, wanted: bool) -> Self:
         """With a corpus to pretrain on just where some model asks for one."""
@@ -154,7 +161,7 @@ def _official(posts: Posts, part: str) -> Flags:
 
 
 def _check_class_sizes(posts: Posts, parts: int) -> None:
-    for target in (target for target in posts.targets if target.exclusive):
+    for target in (target for target in posts.targets if target.exclusive and not target.cascade):
         sizes = posts.frame.groupby(target.column)["group"].nunique()
         if small := [f"{label!r} has {size}" for label, size in sizes.items() if size < parts]:
             raise InputError(

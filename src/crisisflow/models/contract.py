@@ -107,6 +107,8 @@ class Model(ABC, Generic[S]):
         )
         self.training = {"seed": seed, "rows": len(train), "data_hash": train.content_hash()}
         self.training |= {"leaky": train.leaky, "device": self.device("fit")}
+        if synthetic := len(train.originals(and_synthetic=True)) - len(train.originals()):
+            self.training["synthetic_rows"] = synthetic
         self.settings.thresholded(self.targets)  # To fail before the work, not after it.
         self._fit(train, validation, prepared, seed, on_epoch)
         raw = self.predict_targets(validation.texts)
@@ -186,12 +188,17 @@ class Model(ABC, Generic[S]):
         """Each post's words with their shares of attention, or None for a model that has none."""
         return self._attention([clean(text) for text in _checked(texts)])
 
-    def table(self, by_target: Mapping[str, Probabilities]) -> pd.DataFrame:
-        """`predicted`, `confidence` and `p_<label>`; with several targets, after `<target>.`."""
+    def table(
+        self, by_target: Mapping[str, Probabilities], *, ask_all: bool = False
+    ) -> pd.DataFrame:
+        """`predicted`, `confidence` and `p_<label>`; with several targets, after `<target>.`.
+
+        A cascade's unasked questions have no answer, unless `ask_all` is set.
+        """
         columns: dict[str, Any] = {}
         decisions = self.decisions(by_target)
         for target in self.answered:
-            prefix, asked = self.column_prefix(target), self._asked(decisions, target)
+            prefix, asked = self.column_prefix(target), self._asked(decisions, target) | ask_all
             probabilities, flags = by_target[target.name], decisions[target.name]
             # Of a set of labels, the confidence is that of its least sure yes or no.
             sureness = np.where(flags, probabilities, 1 if target.exclusive else 1 - probabilities)

@@ -10,7 +10,7 @@ from pydantic import Field
 from crisisflow.errors import InputError, require
 from crisisflow.models.batches import Array
 from crisisflow.settings import Settings
-from crisisflow.text.hub import exact_revision, local_files, pretrained
+from crisisflow.text.hub import exact_revision, local_files, pretrained, pretrained_network
 
 BERT = "google-bert/bert-base-uncased"
 POSTS_AT_ONCE = 32
@@ -68,11 +68,17 @@ def fetch_encoder(settings: EncoderSettings) -> tuple[Pieces, Any]:
         limits.append(positions - _RESERVED_POSITIONS)
     tokenizer.backend_tokenizer.no_padding()
     tokenizer.backend_tokenizer.enable_truncation(min(limits))
-    return Pieces(tokenizer.backend_tokenizer), load_encoder(name, revision)
+    from crisisflow.models.pytorch.loop import seeded
+
+    with seeded(0):  # A pooler that the checkpoint lacks starts at random, and is saved.
+        encoder = load_encoder(name, revision)
+    if len(tokenizer) > encoder.get_input_embeddings().num_embeddings:
+        raise InputError(f"The tokenizer in {name} has more tokens than its model has vectors.")
+    return Pieces(tokenizer.backend_tokenizer), encoder
 
 
 def load_encoder(name: str | Path, revision: str | None = None) -> Any:
-    return pretrained("AutoModel", name, revision, dtype="float32")
+    return pretrained_network("AutoModel", name, revision)
 
 
 def save_encoder(encoder: Any, folder: Path) -> None:

@@ -50,15 +50,19 @@ class SocialSettings(NetworkSettings):
     dropout: float = Field(0.5, ge=0, lt=1)
     reconstruction: float = Field(0, ge=0)
     max_tokens: int = Field(100, ge=1, le=1000)
+    batch_size: int = Field(64, ge=2)  # Normalising a batch of one leaves nothing of it.
     patience: int = Field(2, ge=1)
     augmented: Augmented = "synthetic"
 
     @model_validator(mode="before")
     @classmethod
     def _word2vec_brings_its_vectors(cls, raw: Any) -> Any:
-        if isinstance(raw, Mapping) and raw.get("input") == "word2vec":
-            return {"vectors": {"source": "word2vec", "width": 300}, **raw}
-        return raw
+        if not isinstance(raw, Mapping) or raw.get("input") != "word2vec":
+            return raw
+        own = raw.get("vectors") or {}
+        if not isinstance(own, Mapping) or own.get("source", "word2vec") != "word2vec":
+            return raw
+        return {**raw, "vectors": {"source": "word2vec", "width": 300, **own}}
 
 
 class Social(NetworkModel[SocialSettings]):

@@ -10,6 +10,7 @@ from crisisflow.report import answer_plots, score_plots, score_tables, training_
 from crisisflow.report.audit_notes import audit_notes
 from crisisflow.report.blocks import Block, Clouds, Excerpts, Facts, Note, Section, Sheet
 from crisisflow.report.fold import Fold
+from crisisflow.report.model_card import other_posts
 from crisisflow.report.names import metric_name
 from crisisflow.report.verdict import HOW_TOLD_APART, absent_classes
 from crisisflow.text.normal_forms import is_stop_word
@@ -73,6 +74,8 @@ def _audit(fold: Fold) -> Iterator[Block]:
         f"Split method: {split['method']}. Posts in {tally(split['rows'])}. "
         f"Dropped: {tally(split['dropped'])}."
     )
+    for name, variant in fold.variants.items():
+        yield from (Note(f"{name}: {text}") for text in other_posts(variant.runs[0]))
     if untrained := split["untrained_labels"]:
         yield Note(f"No training post has these labels: {listed(untrained)}.", "warning")
     yield from audit_notes(fold.audit, fold.scope)

@@ -1,5 +1,6 @@
 """A registered model's card, written from its run's own record."""
 
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
@@ -32,15 +33,24 @@ def model_card(uri: str, model: Model[Any], decision: str, facts: Facts) -> list
     labels = [Note(f"{t.name} ({t.kind}): {listed(t.labels)}.") for t in model.targets]
     data = f"{source['source']}, split by the method {split['method']}. Posts in "
     leaks = [Note(_TWINS.format(split["leaked_rows"]), "warning")] if split["leaked_rows"] else []
+    others = map(Note, other_posts(scores))
     sections: dict[str, list[Block]] = {
         "Labels": [*labels],
-        "Data": [Note(f"{data}{tally(split['rows'])}. {source['about']}".strip())],
+        "Data": [Note(f"{data}{tally(split['rows'])}. {source['about']}".strip()), *others],
         "Scores": [*leaks, *chain(*map(_scores, scores["targets"], _variant_scores(facts)))],
         "Limits": [Note(f"{_UNSEEN if split['method'] == 'event' else _SEEN} {_LIMITS}")],
         "Lineage": [Sheet("lineage", "Recorded by its run", ["tag", "value"], _rows(lineage))],
     }
     parts = (Section(title, blocks) for title, blocks in sections.items())
     return [Section(uri, [Note(what), Note(decision), *parts])]
+
+
+def other_posts(scores: Facts) -> Iterator[str]:
+    """What a run learnt from beyond its split."""
+    if synthetic := scores.get("synthetic_rows"):
+        yield f"It also learnt from {synthetic:,} synthetic posts, which a language model wrote."
+    if earlier := scores["embed"].get("pretraining.posts"):
+        yield f"It first learnt from {earlier:,} posts of the corpus in split.pretraining."
 
 
 def _variant_scores(facts: Facts) -> list[Facts]:

@@ -6,16 +6,22 @@ from pathlib import Path
 from crisisflow.console import say, tally
 from crisisflow.data.augmentation import AugmentSettings, augment_posts
 from crisisflow.data.posts import SYNTHETIC, Posts, read_learning_parts
+from crisisflow.data.splits import Similarity, SplitSettings
 from crisisflow.data.synthetic.synthesis import synthesise
 from crisisflow.text.fingerprints import SEEN, write_fingerprints
 
 
-def run(settings: AugmentSettings, split: Path, out: Path) -> None:
+class AugmentStep(AugmentSettings):
+    similarity: Similarity = SplitSettings().similarity
+    """The split's, by which a synthetic post is a twin."""
+
+
+def run(settings: AugmentStep, split: Path, out: Path) -> None:
     train, validation = read_learning_parts(split)
     augmented = augment_posts(train, settings)
     if SYNTHETIC in settings.methods:
         held_out = validation.texts + Posts.read(split / "test.parquet").texts
-        made = synthesise(train, held_out, settings.synthetic, settings.seed)
+        made = synthesise(train, held_out, settings.synthetic, settings.seed, settings.similarity)
         made.write(out)
         augmented = made.added_to(augmented)
         say(f"Synthetic posts kept: {len(made.kept):,}. Dropped: {tally(made.facts['dropped'])}.")

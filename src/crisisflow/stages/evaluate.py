@@ -52,6 +52,7 @@ def run(settings: EvaluateSettings, split: Path, trained: Path, out: Path) -> No
             "run": record.name,
             "key": record.key,
             "leaky": model.leaky,
+            "synthetic_rows": model.training.get("synthetic_rows", 0),
             "summary": summary,
             "targets": [_about(model, answers[name]) | scores[name] for name in answers],
             "split": read_json(split / "split.json"),
@@ -90,7 +91,7 @@ def _predictions(
 ) -> pd.DataFrame:
     """Without the text, so that the file can be shared where the corpus cannot."""
     known = test.frame.filter(["id", "group", "event"])
-    for target in model.targets:
+    for target in model.answered:
         labels = pd.Series(target.cells(test.flags(target))).where(test.labelled(target))
         known[f"{model.column_prefix(target)}label"] = labels
-    return pd.concat([known, model.table(by_target)], axis=1)
+    return pd.concat([known, model.table(by_target, ask_all=True)], axis=1)

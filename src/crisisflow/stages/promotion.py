@@ -127,7 +127,7 @@ def judge(
 
 
 def _task(model: Model[Any]) -> dict[str, Any]:
-    return {target.name: (target.kind, target.labels) for target in model.targets}
+    return {target.name: (target.kind, target.labels, target.cascade) for target in model.answered}
 
 
 def _paired_tests(

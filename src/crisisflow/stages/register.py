@@ -77,7 +77,8 @@ def _winner(step: RegisterStep, evaluated: Path) -> tuple[str, dict[str, Any]]:
     """The variant with the best mean over its seeds, and its best seed, both by validation."""
 
     def validation(scores: dict[str, Any]) -> float:
-        return fmean(target["validation"].get(step.metric) or 0 for target in scores["targets"])
+        learnt = (target for target in scores["targets"] if "cascade" not in target)
+        return fmean(target["validation"].get(step.metric) or 0 for target in learnt)
 
     runs = {
         variant: [read_json(evaluated / seed / "scores.json") for seed in seeds]

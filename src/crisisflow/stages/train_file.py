@@ -16,9 +16,9 @@ from crisisflow.stages.fitting import fit_and_validate
 def train_file(data: DataSettings, model: Model[Any], seed: int, out: Path) -> None:
     check_replaceable(out)
     ingested = load_posts(data)
-    say(f"Kept {len(ingested.posts):,} posts. Dropped: {tally(ingested.dropped)}.")
     parts = SplitSettings(seed=seed).pretraining_if(model.settings.pretrains)
     split = split_posts(ingested.posts, parts, with_test=False)
+    say(f"Kept {len(ingested.posts):,} posts. Dropped: {tally(ingested.dropped + split.dropped)}.")
     train = split.train
     if model.settings.augmented is True:
         train = augment_posts(train, AugmentSettings(seed=seed))

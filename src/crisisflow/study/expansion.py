@@ -109,8 +109,9 @@ def _fold_steps(
         early = split.settings | {"augment_first": edits}
         split = replace(split, settings=early, reads=[*corpus, fold.augment])
         edits = edits | {"factor": 1}
-    augment = Step("augment", name, edits, [split.name], [fold.augment])
-    audit = Step("audit", name, {"similarity": fold.split.similarity}, [split.name])
+    twins = {"similarity": fold.split.similarity}
+    augment = Step("augment", name, edits | twins, [split.name], [fold.augment])
+    audit = Step("audit", name, twins, [split.name])
     yield from (split, audit, augment)
     earlier = {"data": _plain(file.data), "split": split.settings, "augment": edits}
 

@@ -10,7 +10,7 @@ from crisisflow.devices import torch_place
 from crisisflow.errors import InputError
 from crisisflow.files import new_file
 from crisisflow.text.cleaning import tokenize
-from crisisflow.text.hub import pretrained
+from crisisflow.text.hub import pretrained, pretrained_network
 from crisisflow.text.word_table import PIECE, WordTable
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -26,7 +26,7 @@ def distil(encoder: str, revision: str | None, width: int) -> WordTable:
     from sklearn.decomposition import PCA
 
     place = torch_place()
-    network = pretrained("AutoModel", encoder, revision).to(place).eval()
+    network = pretrained_network("AutoModel", encoder, revision).to(place).eval()
     if width > network.config.hidden_size:
         raise InputError(
             f"vectors.width: expected at most {network.config.hidden_size}, the width of "

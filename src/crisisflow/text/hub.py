@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from crisisflow.errors import InputError, require
+from crisisflow.errors import InputError, listed, require
 from crisisflow.files import files_under
 
 
@@ -34,6 +34,19 @@ def pretrained(kind: str, name: str | Path, revision: str | None = None, **optio
         return load(str(name), revision=revision, trust_remote_code=False, **options)
 
 
+def pretrained_network(kind: str, name: str | Path, revision: str | None = None) -> Any:
+    """In 32 bits. Left to itself, transformers makes up any weights that it does not find."""
+    options = {"dtype": "float32", "output_loading_info": True, "ignore_mismatched_sizes": True}
+    network, found = pretrained(kind, name, revision, **options)
+    unread = {*found["missing_keys"], *(key for key, *_ in found["mismatched_keys"])}
+    if absent := sorted(key for key in unread if not key.startswith("pooler.")):  # We use none.
+        raise InputError(
+            f"The weights in {name} do not fit its config.json: {listed(absent, 3)} are missing "
+            "or of another size. Save the model with `save_pretrained`."
+        )
+    return network
+
+
 @contextmanager
 def loading(name: str | Path) -> Iterator[None]:
     require("transformers", "encoders")
@@ -41,7 +54,7 @@ def loading(name: str | Path) -> Iterator[None]:
 
     try:
         yield
-    except (OSError, ValueError, SafetensorError) as error:
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
         raise InputError(
             f"Could not load the pretrained model {str(name)!r}: {str(error).splitlines()[0]} "
             "Give a Hugging Face model's name, or a folder that holds one."

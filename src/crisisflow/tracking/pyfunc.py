@@ -16,7 +16,9 @@ class SavedModel(PythonModel):
         self.model = crisisflow.load(context.artifacts["model"])
 
     def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
-        return self.model.table(self.model.predict_targets(model_input.iloc[:, 0]))
+        table = self.model.table(self.model.predict_targets(model_input.iloc[:, 0]))
+        # A cascade leaves blanks, which MLflow's server would write as NaN. That is not JSON.
+        return table.astype(object).where(table.notna(), None) if self.model.outcome else table
 
 
 set_model(SavedModel())

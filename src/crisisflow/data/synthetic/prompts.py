@@ -3,10 +3,12 @@
 import random
 import re
 
-from crisisflow.data.labels import label_key
+import pandas as pd
+
+from crisisflow.data.labels import own_spelling
 from crisisflow.data.posts import Posts
 from crisisflow.data.synthetic.settings import MOST_POSTS, SyntheticSettings
-from crisisflow.errors import InputError, unknown
+from crisisflow.errors import InputError
 
 _USUAL = [
     'Write one short, informal tweet of the kind "{label}", as {voice}. Use a hashtag.',
@@ -20,18 +22,16 @@ _SLOT = re.compile(r"\{(label|voice|example)\}")
 _LONGEST_EXAMPLE = 400
 
 
-def draw_prompts(train: Posts, settings: SyntheticSettings, seed: int) -> list[tuple[str, str]]:
-    """A label of the first target, and a prompt, for each post to be written."""
+def draw_prompts(train: Posts, settings: SyntheticSettings, seed: int) -> pd.DataFrame:
+    """For each post to be written: a `label`, a `prompt`, and the id of any `example` in that."""
     target, rng = train.targets[0], random.Random(seed)
     counts = {label: n for label, n in train.label_counts()[target.name].items() if n}
-    templates = {label_key(label): own for label, own in settings.prompts.items()}
-    for label in settings.prompts:
-        if label_key(label) not in map(label_key, target.labels):
-            raise unknown("label", label, target.labels, "augment.synthetic.prompts")
+    where = "augment.synthetic.prompts"
+    templates = {own_spelling(label, target, where): own for label, own in settings.prompts.items()}
     wanted = {
         label: settings.posts or max(counts.values()) - count
         for label, count in counts.items()
-        if not templates or label_key(label) in templates
+        if not templates or label in templates
     }
     if (total := sum(wanted.values())) > MOST_POSTS:
         raise InputError(
@@ -40,12 +40,13 @@ def draw_prompts(train: Posts, settings: SyntheticSettings, seed: int) -> list[t
         )
     prompts = []
     for label, count in wanted.items():
-        examples = train[train.frame[target.column].eq(label)].texts
+        examples = train.frame.loc[train.frame[target.column].eq(label), ["id", "text"]].to_numpy()
         for _ in range(count):
-            template = rng.choice(templates.get(label_key(label), _USUAL))
-            example = rng.choice(examples)[:_LONGEST_EXAMPLE]
-            prompts.append((label, _filled(template, label, rng.choice(_VOICES), example)))
-    return prompts
+            template = rng.choice(templates.get(label, _USUAL))
+            name, text = examples[rng.randrange(len(examples))]
+            prompt = _filled(template, label, rng.choice(_VOICES), text[:_LONGEST_EXAMPLE])
+            prompts.append((label, prompt, name if "{example}" in template else ""))
+    return pd.DataFrame(prompts, columns=["label", "prompt", "example"])
 
 
 def _filled(template: str, label: str, voice: str, example: str) -> str:

@@ -1,56 +1,65 @@
 """The sheet on which people vote on synthetic posts."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 
-from crisisflow.data.labels import NO, YES, is_blank, label_key
+from crisisflow.console import say
+from crisisflow.data.ingest import read_ids
+from crisisflow.data.labels import NO, YES, is_blank, label_key, own_spelling
 from crisisflow.data.posts import Target
 from crisisflow.data.reader import read_table
 from crisisflow.data.table import Table, column_key
 from crisisflow.data.writer import table_writer
-from crisisflow.errors import InputError, listed, unknown
+from crisisflow.errors import InputError, listed
+from crisisflow.text.cleaning import clean
 
 SHEET = "review.xlsx"
 _REVIEWERS = 3
+_OWN_COLUMNS = ["label", "text", "example"]
+_VOTES = (YES | NO) - {"x"}  # A cross may be a tick, or the opposite.
+_WORDS = _VOTES - {"0", "1"}  # Those two are in a column of row numbers as well.
+_NUMBERED = re.compile(r"reviewer ?\d*")
 
 
 def write_sheet(posts: pd.DataFrame, folder: Path) -> None:
     """In Excel's format, where a post that starts with "=" stays text."""
     votes = {f"reviewer_{number}": "" for number in range(1, _REVIEWERS + 1)}
-    table_writer(folder / SHEET)(posts[["label", "text"]].assign(**votes))
+    table_writer(folder / SHEET)(posts[_OWN_COLUMNS].assign(**votes))
 
 
 def accepted(path: Path, target: Target) -> tuple[pd.DataFrame, Counter[str]]:
-    """The `label` and `text` of each post that more than half of all the reviewers said yes to."""
+    """The posts that more than half of all the reviewers said yes to, and counts of the rest."""
     table = read_table(path, "text")
     votes = _votes(table)
-    own = {label_key(label): label for label in target.labels}
-    labels = table.strings("label")
-    for label in labels:
-        if label_key(label) not in own:
-            raise unknown("label", label, target.labels, str(path))
+    say(f"Counting the votes of {listed(votes)}.")
     kept, refused = (votes.isin(side).sum(axis=1) * 2 for side in (YES, NO))
     kept, refused = kept > votes.shape[1], refused >= votes.shape[1]
-    posts = {"label": [own[label_key(label)] for label in labels], "text": table.texts("text")}
+    examples = read_ids(table, "example") if table.has("example") else ""
+    texts = [clean(text) for text in table.texts("text")]
+    posts = pd.DataFrame({"label": table.strings("label"), "text": texts, "example": examples})[
+        kept
+    ]
+    posts["label"] = [own_spelling(label, target, str(path)) for label in posts["label"]]
     left_out = {"voted down": int(refused.sum()), "too few votes": int((~kept & ~refused).sum())}
-    return pd.DataFrame(posts)[kept], table.skipped + Counter(left_out)
+    return posts, table.skipped + Counter(left_out)
 
 
 def _votes(table: Table) -> pd.DataFrame:
-    """Of the reviewers who have voted at all."""
-    names = [name for name in table.frame if column_key(name).startswith("reviewer")]
-    votes = {name: [label_key(cell) for cell in table.cells(name)] for name in names}
-    for name, marks in votes.items():
-        if strange := {mark for mark in marks if not is_blank(mark)} - (YES - {"x"}) - NO:
+    """A reviewer is any other column of yes and no. One that is wholly blank is none."""
+    votes = {}
+    for name in (name for name in table.frame if column_key(name) not in _OWN_COLUMNS):
+        marks = [label_key(cell) for cell in table.cells(name)]
+        given = {mark for mark in marks if not is_blank(mark)}
+        strange = given - _VOTES
+        if strange and (_NUMBERED.fullmatch(column_key(name)) or given & _WORDS):
             raise InputError(
                 f"{table.name}: expected yes or no in {name!r}, found {listed(sorted(strange), 5)}."
             )
-    voted = {name: marks for name, marks in votes.items() if not all(map(is_blank, marks))}
-    if not voted:
-        raise InputError(
-            f"{table.name} holds no votes. Write yes or no in columns named reviewer_1, reviewer_2 "
-            "and so on."
-        )
-    return pd.DataFrame(voted)
+        if given and not strange:
+            votes[name] = marks
+    if not votes:
+        raise InputError(f"{table.name} holds no votes. Give each reviewer a column of yes and no.")
+    return pd.DataFrame(votes)

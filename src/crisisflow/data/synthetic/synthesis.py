@@ -20,18 +20,27 @@ from crisisflow.files import write_json
 from crisisflow.text.cleaning import clean, tokenize
 from crisisflow.text.duplicates import duplicate_groups
 
-_FEWEST_WORDS, _SIMILARITY = 4, 0.6
-_PREAMBLE = re.compile(r"(?:sure|here|okay|certainly)\b[^\n:]{0,100}:", re.IGNORECASE)
+_FEWEST_WORDS = 4
+_THOUGHTS = re.compile(r"<think>.*?(?:</think>|$)", re.DOTALL)
+_PREAMBLE = re.compile(
+    r"(?:sure|here|okay|certainly)\b"
+    r"(?:[^\n:]{0,99}\b(?:tweet|post)\b[^\n:]{0,99}[:\n]|[^\n]{0,99}:\n)",
+    re.IGNORECASE,
+)
+_REFUSAL = re.compile(
+    r"as an ai\b|.{0,20}\bI (?:can['’]?t|cannot|won['’]t) (?:write|create|generate|assist)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
 class Synthesis:
     kept: pd.DataFrame
-    """Each post's `label` and `text`."""
+    """Each post's `label`, `text` and `example`."""
     facts: dict[str, Any]
 
     def added_to(self, train: Posts) -> Posts:
-        rows = self.kept.rename(columns={"label": train.targets[0].column})
+        rows = self.kept[["label", "text"]].rename(columns={"label": train.targets[0].column})
         ids = [f"{SYNTHETIC}~{number}" for number in range(1, len(rows) + 1)]
         groups = -1 - np.arange(len(rows))  # Each has its own, apart from the real posts'.
         rows = rows.assign(id=ids, group=groups, origin=SYNTHETIC, edit=SYNTHETIC)
@@ -43,7 +52,7 @@ class Synthesis:
 
 
 def synthesise(
-    train: Posts, held_out: list[str], settings: SyntheticSettings, seed: int
+    train: Posts, held_out: list[str], settings: SyntheticSettings, seed: int, similarity: float
 ) -> Synthesis:
     """`held_out` is read only to refuse its twins, which a language model may know by heart."""
     target = train.targets[0]
@@ -56,11 +65,14 @@ def synthesise(
         written, dropped = accepted(settings.reviewed, target)
     else:
         written, dropped = _written(train, settings, seed), Counter[str]()
-    written = written.assign(text=[clean(text) for text in written["text"]]).astype(str)
-    groups = duplicate_groups([*written["text"], *train.texts, *held_out], _SIMILARITY)
+    written = written.astype(str)
+    groups = duplicate_groups([*written["text"], *train.texts, *held_out], similarity)
     own, real = pd.Series(groups[: len(written)]), groups[len(written) :]
     faults = {
         "too short": [len(tokenize(text)) < _FEWEST_WORDS for text in written["text"]],
+        "refusal": [bool(_REFUSAL.match(text)) for text in written["text"]],
+        # Under another split, a reviewed post may be the paraphrase of a held-out one.
+        "example not in training": ~written["example"].isin(["", *train.frame["id"]]),
         "copy of a real post": own.isin(real),
         "copy of a synthetic post": own.duplicated(),
     }
@@ -79,14 +91,14 @@ def synthesise(
 
 
 def _written(train: Posts, settings: SyntheticSettings, seed: int) -> pd.DataFrame:
-    asked = pd.DataFrame(draw_prompts(train, settings, seed), columns=["label", "prompt"])
-    texts = [first_post(reply) for reply in replies(asked["prompt"].tolist(), settings, seed)]
-    return asked[["label"]].assign(text=texts)
+    asked = draw_prompts(train, settings, seed)
+    answers = replies(asked["prompt"].tolist(), settings, seed)
+    return asked.assign(text=[clean(first_post(reply)) for reply in answers])
 
 
 def first_post(reply: str) -> str:
-    """Without a chat model's "Here is one:", its quotation marks, or its remarks after."""
-    reply = reply.strip()
+    """Without a chat model's thoughts, its "Here is a tweet:", quotation marks or later remarks."""
+    reply = _THOUGHTS.sub("", reply).strip()
     if preamble := _PREAMBLE.match(reply):
         reply = reply[preamble.end() :].strip()
     return reply.partition("\n")[0].strip('"“” ')

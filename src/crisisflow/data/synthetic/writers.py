@@ -2,15 +2,15 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 from crisisflow.console import progress
-from crisisflow.data.synthetic.settings import SyntheticSettings
+from crisisflow.data.synthetic.settings import API_KEY, SyntheticSettings
 from crisisflow.devices import torch_place
 from crisisflow.errors import InputError
-from crisisflow.text.hub import pretrained
+from crisisflow.text.hub import pretrained, pretrained_network
 
-API_KEY = "CRISISFLOW_LLM_API_KEY"
 _LONGEST_REPLY = 48  # Tokens.
 _PROMPTS_AT_ONCE, _REQUESTS_AT_ONCE = 64, 4
 _TIMEOUTS = (10, 120)  # Seconds to connect, and to answer.
@@ -26,7 +26,7 @@ def _from_local_model(prompts: list[str], settings: SyntheticSettings, seed: int
     source = settings.model, settings.revision
     continues = not pretrained("AutoConfig", *source).is_encoder_decoder
     kind = "AutoModelForCausalLM" if continues else "AutoModelForSeq2SeqLM"
-    model = pretrained(kind, *source, dtype="float32").to(torch_place())
+    model = pretrained_network(kind, *source).to(torch_place())
     tokenizer = pretrained("AutoTokenizer", *source, padding_side="left")
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     if chats := bool(tokenizer.chat_template):
@@ -78,19 +78,25 @@ def _from_endpoint(prompts: list[str], settings: SyntheticSettings, seed: int) -
         }
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         response = session.post(address, json=question, headers=headers, timeout=_TIMEOUTS)
-        if not response.ok:
-            said = response.text.replace(key, "…") if key else response.text
-            raise requests.HTTPError(f"status {response.status_code}: {said[:200]}")
-        return str(response.json()["choices"][0]["message"]["content"] or "")
+        with suppress(ValueError, LookupError, TypeError):
+            match response.json()["choices"][0]["message"]["content"]:
+                case str(content):
+                    return content
+                case list(parts):
+                    return "".join(part["text"] for part in parts if part["type"] == "text")
+                case None:
+                    return ""
+        said = response.text.replace(key, "…") if key else response.text
+        raise requests.HTTPError(f"status {response.status_code}: {said[:200]}")
 
     with requests.Session() as session, ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
         session.mount(address, HTTPAdapter(max_retries=retry))
         try:
             answers = pool.map(ask, range(len(prompts)), prompts)
             return [next(answers) for _ in progress(prompts, "Writing")]
-        except (requests.RequestException, LookupError, TypeError) as error:
+        except requests.RequestException as error:
             raise InputError(
-                f"Expected a chat completion from {address}, but: {type(error).__name__}: {error}. "
+                f"Expected a chat completion from {address}, but: {error}. "
                 f"Check `endpoint` and `model` under augment.synthetic, and the key in {API_KEY}."
             ) from None
         finally:

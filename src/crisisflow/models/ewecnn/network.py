@@ -77,14 +77,15 @@ class BiLstm(nn.Module):
         return states.masked_fill(~mask[..., None], -1).amax(dim=1)
 
 
-def passes_gate(p: Tensor, settings: EwecnnSettings) -> Tensor:
-    """From posts by labels, whether the CNN's answer stands."""
+def passes_gate(p: Tensor, target: Target, settings: EwecnnSettings) -> Tensor:
+    """From posts by the target's labels, whether the CNN's answer stands."""
+    top = p.amax(dim=1)
     if settings.gate == "algorithm-4":
-        return p.amax(dim=1) >= 0.5
+        return top >= 0.5
     if settings.gate == "equation-7":
-        return p.amax(dim=1) >= 2 * p.std(dim=1, correction=0)
-    sure = torch.maximum(p, 1 - p).amin(dim=1) >= settings.confidence
-    return sure & (settings.gate == "sure")
+        return top >= 2 * p.std(dim=1, correction=0)
+    sureness = top if target.exclusive else torch.maximum(p, 1 - p).amin(dim=1)
+    return (sureness >= settings.confidence) & (settings.gate == "sure")
 
 
 class GatedStack(Classifier):
@@ -93,6 +94,7 @@ class GatedStack(Classifier):
     ) -> None:
         super().__init__()
         self.settings, width, filters = settings, 2 * language.width, settings.filters
+        self.targets = targets
         self.language, self.mix = language.requires_grad_(False), LayerMix()
         self.dynamic = DynamicConvolution(width, filters, kernel_size)
         self.contextual = ContextualConvolution(filters, settings.iterations)
@@ -124,7 +126,9 @@ class GatedStack(Classifier):
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
         """Algorithm IV."""
         embeddings, context, outputs = self._cnn(tokens, mask)
-        unsure = ~passes_gate(outputs[..., 1].exp(), self.settings)
+        each = outputs[..., 1].exp().split([len(target.labels) for target in self.targets], dim=1)
+        passed = [passes_gate(*own, self.settings) for own in zip(each, self.targets, strict=True)]
+        unsure = ~torch.stack(passed).all(dim=0)
         self.skipped += int((~unsure).sum())
         if unsure.any():
             outputs[unsure] = self._rnn(embeddings[unsure], context[unsure], mask[unsure])

@@ -91,20 +91,16 @@ class Transformer(TorchModel[TransformerSettings]):
     def _prepare(self, train: Posts, validation: Posts, out: Path) -> dict[str, Any]:
         if self.settings.pretrains and train.pretraining is None:
             raise InputError("`pretraining_posts` needs a corpus. Name one in `split.pretraining`.")
-        from crisisflow.models.pytorch.loop import seeded
-
-        with seeded(0):  # Layers that the checkpoint lacks start at random.
-            pieces, encoder = fetch_encoder(self.settings)
-            facts = {}
-            if self.settings.pretrains and train.pretraining is not None:
-                facts = self._pretrain(pieces, encoder, train.pretraining)
+        pieces, encoder = fetch_encoder(self.settings)
+        corpus = train.pretraining if self.settings.pretrains else None
+        facts = self._pretrain(pieces, encoder, corpus) if corpus else {}
         pieces.save(out)
         save_encoder(encoder, out)
         return facts
 
     def _pretrain(self, pieces: Pieces, encoder: Any, corpus: Posts) -> dict[str, float]:
         """One epoch on that corpus's own labels. Its output layer is then thrown away."""
-        from crisisflow.models.pytorch.loop import train_module
+        from crisisflow.models.pytorch.loop import seeded, train_module
         from crisisflow.models.transformer.network import PooledEncoder
 
         order = np.random.default_rng(0).permutation(len(corpus))
@@ -113,11 +109,12 @@ class Transformer(TorchModel[TransformerSettings]):
         )
         held_out = corpus[order < kept_back]
         train = corpus[(order >= kept_back) & (order < kept_back + self.settings.pretraining_posts)]
-        network = PooledEncoder(encoder, corpus.targets, dropout=0.1)
-        inputs = (pieces.encode(posts.texts) for posts in (train, held_out))
-        task = network.task(next(inputs), next(inputs), Objective(train, held_out, balanced=True))
+        inputs, held_out_inputs = pieces.encode(train.texts), pieces.encode(held_out.texts)
         scores: dict[str, float] = {"posts": len(train)}
-        train_module(network, task, _PRETRAINING, 0, lambda _, last: scores.update(last))
+        with seeded(0):
+            network = PooledEncoder(encoder, corpus.targets, dropout=0.1)
+            task = network.task(inputs, held_out_inputs, Objective(train, held_out, balanced=True))
+            train_module(network, task, _PRETRAINING, 0, lambda _, last: scores.update(last))
         return {f"pretraining.{name}": value for name, value in scores.items()}
 
     def _build(self, folder: Path) -> Classifier:
