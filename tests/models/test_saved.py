@@ -106,7 +106,7 @@ def test_the_papers_systems_stored_in_format_2_still_predict_what_they_did(name)
     folder = STORED.with_name("format-2")
     expected = read_json(folder / "cascades.json")
     found = crisisflow.load(folder / name).predict_proba(expected["texts"], "outcome")
-    assert found.ravel() == pytest.approx(expected[name], abs=1e-3)
+    assert found.ravel() == pytest.approx(expected[name], abs=1e-4)
 
 
 def test_a_network_trained_on_torch_predicts_the_same_on_tensorflow(sample_file, tmp_path):

@@ -13,6 +13,7 @@ from pydantic import Field
 from safetensors.numpy import load_file
 
 from crisisflow.data.posts import Posts, Probabilities
+from crisisflow.errors import require
 from crisisflow.files import write_arrays
 from crisisflow.models.batches import Encoded
 from crisisflow.models.contract import Augmented, Work
@@ -105,6 +106,7 @@ class BertCnn(KerasModel[BertCnnSettings]):
     def _load_parts(self, folder: Path) -> None:
         self._pieces = Pieces.load(folder)
         if self._contextual:
+            require("torch", "encoders")
             from crisisflow.models.states import States
 
             self._states = States.load(self._pieces, folder)

@@ -9,6 +9,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from crisisflow.data.posts import Posts
+from crisisflow.errors import require
 from crisisflow.files import write_arrays
 from crisisflow.models.batches import Array, Encoded
 from crisisflow.models.contract import Work
@@ -53,6 +54,7 @@ class Ewecnn(TorchModel[EwecnnSettings]):
         return True
 
     def _prepare(self, train: Posts, validation: Posts, out: Path) -> dict[str, Any]:
+        require("torch", "encoders")
         from crisisflow.models.ewecnn.language import BiLm, train_language_model
         from crisisflow.models.pytorch.loop import seeded
 
