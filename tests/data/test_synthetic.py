@@ -170,7 +170,16 @@ def test_the_stage_marks_them_keeps_them_in_training_and_takes_a_majority_vote(
     sheet["Third opinion"] = ["YES", "", "yes", ""]
     sheet["reviewer notes"] = ["fine", "", "", ""]
     sheet.loc[2, "label"] = ""
-    sheet.loc[4] = ["disaster", "a paraphrase of it", split.test.frame["id"][0], "y", "y", "", "y", ""]
+    sheet.loc[4] = [
+        "disaster",
+        "a paraphrase of it",
+        split.test.frame["id"][0],
+        "y",
+        "y",
+        "",
+        "y",
+        "",
+    ]
     sheet.to_csv("votes.csv", sep=";", index=False)
     study.write_text(study.read_text().replace("posts: 3", "reviewed: votes.csv"))
     run_steps("augment")

@@ -102,6 +102,19 @@ def test_the_shipped_experiments_are_valid(checkout):
     assert {"attention-hybrids", "leakage", "unseen-events"} <= {s.file.name for s in studies}
 
 
+def test_every_claim_of_a_paper_is_answered_by_a_shipped_study(checkout):
+    for claim in parse_yaml(checkout / "benchmarks/claims.yaml")["claims"]:
+        for protocol, methods in (
+            ("paper", ("random", "event")),
+            ("duplicate-aware", ("grouped",)),
+        ):
+            name, fold = claim[protocol].split("/")
+            study = read_study(checkout / "experiments" / f"{name}.yaml")
+            assert {claim["variant"], "svm"} <= set(study.variants)
+            assert study.folds[fold].split.method in methods
+            assert len(study.file.seeds) == 5
+
+
 @pytest.mark.parametrize("experiment", [None, "wide"])
 def test_dvc_runs_exactly_the_expansion(project, experiment):
     settings = project / ("experiments/wide.yaml" if experiment else "params.yaml")

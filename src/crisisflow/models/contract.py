@@ -19,6 +19,7 @@ from crisisflow.data.table import LONGEST_POST
 from crisisflow.devices import CPU
 from crisisflow.errors import InputError, unknown
 from crisisflow.models.calibration import Calibration
+from crisisflow.models.columns import answer_columns
 from crisisflow.models.decisions import DecisionSettings, fit_decisions
 from crisisflow.models.manifest import Manifest, model_folder
 from crisisflow.models.thresholds import decide
@@ -99,12 +100,8 @@ class Model(ABC, Generic[S]):
         if self.settings.augmented is not True:
             train = train.originals(and_synthetic=bool(self.settings.augmented))
         self._set_targets(train.targets)
-        train, validation, self.calibration, self.thresholds = (
-            _seen(train),
-            _seen(validation),
-            {},
-            {},
-        )
+        train, validation = _seen(train), _seen(validation)
+        self.calibration, self.thresholds = {}, {}
         self.training = {"seed": seed, "rows": len(train), "data_hash": train.content_hash()}
         self.training |= {"leaky": train.leaky, "device": self.device("fit")}
         if synthetic := len(train.originals(and_synthetic=True)) - len(train.originals()):
@@ -199,13 +196,8 @@ class Model(ABC, Generic[S]):
         decisions = self.decisions(by_target)
         for target in self.answered:
             prefix, asked = self.column_prefix(target), self._asked(decisions, target) | ask_all
-            probabilities, flags = by_target[target.name], decisions[target.name]
-            # Of a set of labels, the confidence is that of its least sure yes or no.
-            sureness = np.where(flags, probabilities, 1 if target.exclusive else 1 - probabilities)
-            columns[f"{prefix}predicted"] = pd.Series(target.cells(flags), dtype=str).where(asked)
-            columns[f"{prefix}confidence"] = np.where(asked, sureness.min(axis=1), np.nan)
-            for label, column in zip(target.labels, probabilities.T, strict=True):
-                columns[f"{prefix}p_{label}"] = column
+            own = answer_columns(target, by_target[target.name], decisions[target.name], asked)
+            columns |= {prefix + name: column for name, column in own.items()}
         return pd.DataFrame(columns)
 
     def column_prefix(self, target: Target) -> str:
