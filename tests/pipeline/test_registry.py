@@ -129,7 +129,7 @@ def test_a_label_that_no_promotion_post_has_favours_neither_model():
     def answering(labels):
         p = target.flags(labels).astype(float)
         return SimpleNamespace(
-            targets=[target], predict_targets=lambda _: {"kind": p}, decide=lambda p, _: p > 0.5
+            predict_targets=lambda _: {"kind": p}, decisions=lambda _: {"kind": p > 0.5}
         )
 
     models = {
