@@ -41,7 +41,8 @@ def half_precision() -> torch.dtype | None:
     if torch_place() == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16
-    return torch.bfloat16 if torch.cpu.get_capabilities().get("amx_bf16") else None
+    has = torch.cpu.get_capabilities()
+    return torch.bfloat16 if has.get("amx_bf16") or has.get("avx512_bf16") else None
 
 
 def train_module(
