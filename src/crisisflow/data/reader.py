@@ -4,8 +4,12 @@ import io
 import json
 import zipfile
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import chardet
 import pandas as pd
@@ -13,60 +17,92 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from crisisflow.console import say
-from crisisflow.data.delimited import Grid, delimited_rows, filled, find_header
-from crisisflow.data.table import MissingColumnError, Table, cell_text, column_key
+from crisisflow.data.delimited import Opener, delimited_rows
+from crisisflow.data.grid import find_header, tables_of
+from crisisflow.data.table import Table
 from crisisflow.errors import InputError, listed
 
 LARGEST_FILE = 2 * 2**30
+LARGEST_IN_PARTS = 100 * 2**30
+ROWS_AT_ONCE = 20_000
+_DELIMITED = (".csv", ".tsv", ".tab", ".txt")
+_BLOCK, _BLOCKS_OF_EVIDENCE = 2**20, 8
 
 
 def read_table(path: Path, text_column: str) -> Table:
     """Read a file whole. `text_column` tells the header from any title above it."""
-    if not path.is_file():
-        found = "a folder" if path.is_dir() else "nothing"
-        raise InputError(f"Expected a file at {path}, found {found}. Check the path.")
-    reader = _READERS.get(path.suffix.lower())
-    if reader is None:
-        raise InputError(
-            f"Cannot tell the format of {path} from its ending. Expected: {listed(_READERS)}."
-        )
-    _check_size(path, path.stat().st_size)
-    table = reader(path, text_column) if path.stat().st_size else None
-    if table is None or table.frame.empty:
-        raise InputError(f"{path} holds no rows. Expected column names and at least one post.")
+    (table,) = _read(path, text_column, None)
     return table
 
 
-def _check_size(path: Path, size: int) -> None:
-    if size > LARGEST_FILE:
+def read_parts(path: Path, text_column: str) -> Iterator[Table]:
+    """CSV and TSV a part at a time, so that memory stays flat. Another format is one part."""
+    return _read(path, text_column, ROWS_AT_ONCE if path.suffix.lower() in _DELIMITED else None)
+
+
+def _read(path: Path, text_column: str, at_once: int | None) -> Iterator[Table]:
+    if not path.is_file():
+        found = "a folder" if path.is_dir() else "nothing"
+        raise InputError(f"Expected a file at {path}, found {found}. Check the path.")
+    ending, size = path.suffix.lower(), path.stat().st_size
+    if ending not in (known := [*_DELIMITED, *_READERS]):
         raise InputError(
-            f"{path} holds {size / 2**30:.1f} GiB, and the limit is {LARGEST_FILE / 2**30:.0f} "
+            f"Cannot tell the format of {path} from its ending. Expected: {listed(known)}."
+        )
+    _check_size(path, size, LARGEST_IN_PARTS if at_once else LARGEST_FILE)
+    if ending in _DELIMITED:
+        grid = delimited_rows(_opener(path), text_column, str(path))
+        tables = tables_of(grid, text_column, str(path), at_once)
+    else:
+        tables = iter([_READERS[ending](path, text_column)] if size else [])
+    first = next(tables, None)
+    if first is None or first.frame.empty:
+        raise InputError(f"{path} holds no rows. Expected column names and at least one post.")
+    return chain([first], tables)
+
+
+def _check_size(path: Path, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(
+            f"{path} holds {size / 2**30:.1f} GiB, and the limit is {limit / 2**30:.0f} "
             "GiB. Cut it into smaller files."
         )
 
 
-def _text(path: Path) -> str:
-    data = path.read_bytes()
+def _opener(path: Path) -> Opener:
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b"")
+        telling = chain(islice(blocks, 1), (block for block in blocks if not block.isascii()))
+        data = b"".join(islice(telling, _BLOCKS_OF_EVIDENCE))
     # The two left out are made of plain ASCII, so "~{" in a post would be taken for one.
-    found = chardet.detect(data, max_bytes=len(data), exclude_encodings=["hz-gb-2312", "utf-7"])
+    found = chardet.detect(
+        data, max_bytes=len(data) or 1, exclude_encodings=["hz-gb-2312", "utf-7"]
+    )
     encoding = found["encoding"] or "utf-8"
     if not encoding.lower().startswith(("utf", "ascii")):
         say(f"{path} is not valid UTF-8. Reading it as {encoding}.")
+    return partial(_opened, path, encoding)
+
+
+@contextmanager
+def _opened(path: Path, encoding: str, newline: str) -> Iterator[TextIO]:
     try:
-        return data.decode(encoding)
+        with path.open(encoding=encoding, newline=newline) as file:
+            yield file
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not readable text ({error}). Save it as UTF-8.") from None
-
-
-def _delimited(path: Path, text_column: str) -> Table:
-    return _from_grid(delimited_rows(_text(path), text_column, str(path)), text_column, str(path))
+        near = error.object[max(error.start - 40, 0) : error.end + 10]
+        raise InputError(
+            f"{path} is not readable text (not {encoding}, at {near!r}). Save it as UTF-8."
+        ) from None
 
 
 def _excel(path: Path, text_column: str) -> Table:
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
-                _check_size(path, sum(entry.file_size for entry in archive.infolist()))
+                _check_size(
+                    path, sum(entry.file_size for entry in archive.infolist()), LARGEST_FILE
+                )
         with CalamineWorkbook.from_path(path) as book:
             sheets = {
                 name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
@@ -81,7 +117,9 @@ def _excel(path: Path, text_column: str) -> Table:
             "Save the one that you mean as a file of its own."
         )
     rows = sheets[with_posts[0]] if with_posts else max(sheets.values(), key=len)
-    return _from_grid([list(map(_excel_cell, row)) for row in rows], text_column, str(path))
+    return next(
+        tables_of(lambda: ([*map(_excel_cell, row)] for row in rows), text_column, str(path))
+    )
 
 
 def _excel_cell(cell: Any) -> Any:
@@ -90,39 +128,9 @@ def _excel_cell(cell: Any) -> Any:
     return None if cell == "" else cell
 
 
-def _from_grid(rows: Grid, text_column: str, source: str) -> Table:
-    named, width, start = find_header(rows, text_column)
-    if not width:
-        return Table(source, pd.DataFrame())
-    if not named:  # For the message: pandas leaves the header's first cell blank.
-        likely = next(row for row in rows if row and filled(row[1:]) + 1 >= width)
-        raise MissingColumnError(source, text_column, [cell_text(cell) for cell in likely])
-    header = [cell_text(cell) for cell in rows[start]]
-    text_at = list(map(column_key, header)).index(column_key(text_column))
-    skipped = Counter({"above the header": start})
-    body = []
-    for number, row in enumerate(rows[start + 1 :], start + 2):
-        if len(row) != len(header):
-            if filled(row[len(header) :]):
-                raise InputError(
-                    f"{source}, row {number}: expected {len(header)} cells, as in the header, "
-                    f"found {len(row)}. Put quote marks around text that holds the separator."
-                )
-            row = [*row, *[""] * len(header)][: len(header)]
-        if not cell_text(row[text_at]).strip() and not filled(row):
-            skipped["empty row"] += 1
-        elif row == header:
-            skipped["repeated header"] += 1
-        else:
-            body.append(row)
-    while not header[-1].strip() and not filled([row[len(header) - 1] for row in body]):
-        header.pop()  # A separator at the end of each line.
-    frame = pd.DataFrame([row[: len(header)] for row in body], columns=header, dtype=object)
-    return Table(source, frame, +skipped)
-
-
 def _json(path: Path, _: str) -> Table:
-    text = _text(path)
+    with _opener(path)("") as file:
+        text = file.read()
     is_array = text.lstrip().startswith("[")
     records: list[Any] = []
     skipped = Counter[str]()
@@ -153,7 +161,6 @@ def _parquet(path: Path, _: str) -> Table:
 
 
 _READERS = {
-    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], _delimited),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], _json),
     **dict.fromkeys([".parquet", ".pq"], _parquet),
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _excel),

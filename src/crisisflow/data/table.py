@@ -14,6 +14,11 @@ from crisisflow.text.cleaning import plain
 LONGEST_POST = 100_000
 
 
+def are_posts(cells: list[Any]) -> bool:
+    """The usual case, told without a loop in Python: strings, and none too long."""
+    return set(map(type, cells)) <= {str} and max(map(len, cells), default=0) <= LONGEST_POST
+
+
 def is_missing(cell: Any) -> bool:
     return cell is None or cell is pd.NA or cell != cell
 
@@ -44,6 +49,8 @@ class Table:
     frame: pd.DataFrame
     skipped: Counter[str] = field(default_factory=Counter)
     """Lines of the file that are not rows, by reason."""
+    rows_before: int = 0
+    """Where this is one part of a file."""
 
     def has(self, column: str) -> bool:
         return column_key(column) in map(column_key, self.frame.columns)
@@ -67,7 +74,9 @@ class Table:
     def texts(self, column: str) -> list[str]:
         """The posts in a column."""
         cells = self.cells(column)
-        for row, cell in enumerate(cells, 1):
+        if are_posts(cells):
+            return cells
+        for row, cell in enumerate(cells, self.rows_before + 1):
             if isinstance(cell, list | dict | bytes):
                 found = f"a {type(cell).__name__} value"
             elif isinstance(cell, str) and len(cell) > LONGEST_POST:

@@ -1,13 +1,16 @@
 """`crisisflow predict`: every row of a file, with a model's answers beside it."""
 
+from collections import Counter
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import crisisflow
 from crisisflow.console import say, tally
-from crisisflow.data.reader import read_table
+from crisisflow.data.reader import read_parts
 from crisisflow.data.table import Table
 from crisisflow.data.writer import table_writer
 from crisisflow.errors import InputError, listed
@@ -16,18 +19,24 @@ from crisisflow.models.contract import Model
 
 def predict_file(file: Path, model_name: str, text_column: str, out: Path) -> None:
     write = table_writer(out, inputs=[file])
-    table = read_table(file, text_column)
-    texts = texts_by_row(table, text_column)
-    model = crisisflow.load(model_name)
-    check_columns_are_free(table, model)
-    write(with_answers(table, answers_by_row(model, texts)))
-    say_written(table, len(texts), str(out))
+    parts = read_parts(file, text_column)
+    model, counts = crisisflow.load(model_name), Counter[str]()
+    first = next(parts)
+    check_columns_are_free(first, model)
+
+    def answered(table: Table) -> pd.DataFrame:
+        texts = texts_by_row(table, text_column)
+        counts.update(rows=len(table.frame), answered=len(texts))
+        return with_answers(table, answers_by_row(model, texts))
+
+    write(map(answered, chain([first], parts)))
+    say_written(counts["rows"], counts["answered"], first.skipped, str(out))
 
 
 def texts_by_row(table: Table, text_column: str) -> pd.Series:
     """Of those rows that have one."""
-    texts = {row: text for row, text in enumerate(table.texts(text_column)) if text.strip()}
-    return pd.Series(texts, dtype=object)
+    texts = table.texts(text_column)
+    return pd.Series(texts, dtype=object)[np.fromiter(map(str.strip, texts), bool)]
 
 
 def answers_by_row(model: Model[Any], texts: pd.Series) -> pd.DataFrame:
@@ -45,9 +54,9 @@ def with_answers(table: Table, answers: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([table.frame, answers.reindex(table.frame.index)], axis=1)
 
 
-def say_written(table: Table, answered: int, place: str) -> None:
-    say(f"Wrote {len(table.frame):,} rows to {place}")
-    if blank := len(table.frame) - answered:
+def say_written(rows: int, answered: int, skipped: Counter[str], place: str) -> None:
+    say(f"Wrote {rows:,} rows to {place}")
+    if blank := rows - answered:
         say(f"Rows with no text, and so no prediction: {blank:,}.")
-    if table.skipped:
-        say(f"Lines that are not rows: {tally(table.skipped)}.")
+    if skipped:
+        say(f"Lines that are not rows: {tally(skipped)}.")

@@ -50,5 +50,5 @@ def join(rows: Path, parts: list[Path], text_column: str, out: Path) -> dict[str
     if answers.index.tolist() != asked.tolist():
         raise InputError(f"Expected answers for {len(asked):,} rows, found {len(answers):,}.")
     table_writer(out)(whole.with_answers(table, answers))
-    whole.say_written(table, len(answers), out.name)
+    whole.say_written(len(table.frame), len(answers), table.skipped, out.name)
     return {"rows": len(table.frame), "scored": len(answers), "skipped": table.skipped.total()}
