@@ -11,10 +11,12 @@ _ESCAPED_TWICE = re.compile(r"&(?:amp;)+")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u200e\u200f\ud800-\udfff\ufeff]")
 _LINK = re.compile(r"(?:https?://|\bwww\.(?=\w)|pic\.twitter\.com/)\S*", re.IGNORECASE)
 _EMAIL = re.compile(r"(?<![\w@])(?!RT@)\w[\w.+'’-]{0,63}@(?:[\w-]{1,63}\.){1,5}[^\W\d_]{2,24}")
+_DOMAIN = re.compile(r"@[\w-]{1,63}\.")
 _MENTION = re.compile(
     r"@(?!\d{1,2}(?::\d\d)?(?:am|pm)?\b)\w+"  # "@5pm" is a time.
     r"(?:@\w[\w.-]*\w|(?:-\w+){0,3}(?:\.[a-z_]\w*){1,4})?"  # Mastodon, Bluesky, Instagram
 )
+_SEVEN_DIGITS = re.compile(r"(?:\D*+\d){7}")
 _DIGIT_RUN = re.compile(
     r"""(?=[\d+(])(?:
       (?P<not_a_phone>
@@ -36,24 +38,31 @@ _HASHTAG = re.compile(r"#\w+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z])|_")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Han have no spaces: one token a character.
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+ALONE = _UNSPACED + _EMOJI
+"""Characters that are each a token, as ranges for a regular expression."""
 _MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981-\u0eff"  # Vowel signs, which \w lacks.
 _LETTER = rf"[^\W_{_UNSPACED}]"
-_TOKEN = re.compile(rf"{_LETTER}+(?:['{_MARKS}]+{_LETTER}+)*[{_MARKS}]*|[{_UNSPACED}{_EMOJI}]")
+_TOKEN = re.compile(rf"{_LETTER}+(?:['{_MARKS}]+{_LETTER}+)*[{_MARKS}]*|[{ALONE}]")
 
 
 def plain(text: str) -> str:
     """With one form of each letter, single spaces, and nothing invisible."""
-    return " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).split())
+    visible = text if text.isprintable() else _INVISIBLE.sub("", text)
+    return " ".join(unicodedata.normalize("NFKC", visible).split())
 
 
 def clean(text: str) -> str:
     """Decode entities, normalise Unicode and spaces, and mask links and personal details."""
     if "&" in text:
         text = html.unescape(_ESCAPED_TWICE.sub("&", text))
-    text = _LINK.sub(LINK, plain(text))
+    text = plain(text)
+    # Each pattern is tried at every character, so a quick look first saves most of the time.
+    if "/" in text or "www." in text.lower():
+        text = _LINK.sub(LINK, text)
     if "@" in text:
-        text = _MENTION.sub(MENTION, _EMAIL.sub(EMAIL, text))
-    return _DIGIT_RUN.sub(_mask_phone, text)
+        text = _EMAIL.sub(EMAIL, text) if _DOMAIN.search(text) else text
+        text = _MENTION.sub(MENTION, text)
+    return _DIGIT_RUN.sub(_mask_phone, text) if _SEVEN_DIGITS.match(text) else text
 
 
 def _mask_phone(run: re.Match[str]) -> str:
