@@ -14,7 +14,7 @@ export MLFLOW_DISABLE_TELEMETRY := true
 export AWS_EC2_METADATA_DISABLED ?= true
 export NO_GCE_CHECK ?= true
 
-.PHONY: run test test-servers ui install lock word-table results
+.PHONY: run test test-servers ui install lock word-table results bench
 
 run: $(INSTALLED)
 	"$(BIN)/crisisflow" run $(EXPERIMENT)
@@ -29,6 +29,10 @@ test: $(INSTALLED)
 # The slower tier: the Kubeflow pipelines and infra/, against real servers on loopback.
 test-servers: $(INSTALLED)
 	tests/servers/run
+
+bench: $(INSTALLED)
+	"$(BIN)/pip" install --quiet --constraint constraints.txt --editable ".[bench]"
+	"$(BIN)/python" benchmarks/targets.py
 
 ui: $(INSTALLED)
 	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false "$(BIN)/mlflow" ui \

@@ -115,7 +115,7 @@ variants:                    # a name, then settings; add `model: NAME` if the n
     threshold: auto
     target_recall: null
     train_vectors: false     # false: the word vectors stay frozen
-    vectors:
+    vectors: &vectors
       source: bundled        # bundled, file, word2vec or encoder
       path: null             # file: GloVe or word2vec text, or word2vec .bin
       max_words: 30000       # file: words kept beside those of the training posts
@@ -126,6 +126,28 @@ variants:                    # a name, then settings; add `model: NAME` if the n
       epochs: 20             # word2vec
       encoder: sentence-transformers/all-MiniLM-L6-v2   # encoder: a Hugging Face name or a folder
       revision: null         # encoder: a branch, tag or commit; null: the newest
+
+  fast:
+    filters: 96              # pooled by their maximum
+    summed_filters: 32       # pooled by their sum
+    min_count: 5             # a word that the table lacks gets a vector if it is seen this often
+    # learning_rate: 0.003   # these four are searched unless you set them
+    # vector_learning_rate: 0.01
+    # perturbation: 0.4      # length of the adversarial step on a post's vectors; 0: none
+    # dropout: 0.1
+    max_tokens: 200          # read of each post in training; prediction reads them all
+    batch_size: 128          # at most; smaller where an epoch would have under 128 batches
+    epochs: 4
+    patience: 3
+    warm_up: 0.05            # share of the steps over which the learning rate rises
+    weight_decay: 0.01
+    mixed_precision: true    # 16 bits, where the device has them
+    class_weights: false
+    augmented: false
+    calibration: auto
+    threshold: auto
+    target_recall: null
+    vectors: *vectors        # the same as above
 
 seeds: [42, 43, 44, 45, 46]  # of training; the split has its own
 

@@ -1,34 +1,60 @@
-"""Seconds and peak memory of each data stage and command, on N posts and on ten times as many.
+"""Seconds and peak memory of each whole process, on 1,000 synthetic posts and on 100,000.
 
-python benchmarks/scaling.py [N]
+python benchmarks/scaling.py steps              every stage and command
+python benchmarks/scaling.py [MODEL...]         `train` for one epoch, and `predict`
 """
 
 import sys
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from posts import synthetic_posts
 from processes import measure
 
-COMMANDS = {
-    "ingest": "stage ingest plan/ingest.json --out ingest",
-    "split": "stage split plan/split/main.json ingest --out split",
-    "augment": "stage augment plan/augment/main.json split --out augment",
-    "train svm": "train posts.csv --model svm --out svm",
-    "predict svm": "predict posts.csv --model svm --out predicted.csv",
-}
+from crisisflow.models.registry import model_names, model_type
+from crisisflow.study.expansion import expand
+from crisisflow.study.settings import read_study
+
+COUNTS = (1_000, 100_000)
+STUDY = "data: {source: posts.csv}\nvariants: {fast: }\ntune: {trials: 2}\nseeds: [42]"
+ONCE = {"epochs": 1, "language_epochs": 1, "augmented": "false"}
 
 
-def measure_all(count: int) -> list[str]:
-    with TemporaryDirectory() as folder:
-        synthetic_posts(count).to_csv(Path(folder, "posts.csv"), index=False)
-        Path(folder, "study.yaml").write_text("data: {source: posts.csv}\nvariants: {svm: }")
-        measure("plan study.yaml --out plan", folder)
-        return [measure(command, folder) for command in COMMANDS.values()]
+def steps():
+    Path("params.yaml").write_text(STUDY)
+    yield "plan", "plan params.yaml --out plan"
+    for step in expand(read_study(Path("params.yaml"))):
+        folders = " ".join(step.folders)
+        yield step.stage, f"stage {step.stage} plan/{step.name}.json {folders} --out {step.name}"
+    yield "`audit --test`", "audit posts.csv --test new.csv"
+    model = "train/main-fast-42/model"
+    for ending in ("csv", "jsonl", "parquet", "xlsx"):
+        yield f"`predict` to .{ending}", f"predict new.csv --model {model} --out ours.{ending}"
+    yield "`compare`", "compare new.csv ours.csv"
+    yield "`models`", "models"
+    yield "`init`", "init study"
+    yield "`compile`", "compile --data s3://bucket/data --out pipeline.yaml"
+
+
+def model(name):
+    known = model_type(name).settings_type.model_fields
+    settings = " ".join(f"--set {key}={value}" for key, value in ONCE.items() if key in known)
+    yield f"`{name}`, train", f"train posts.csv --model {name} {settings} --out model"
+    yield f"`{name}`, predict", "predict new.csv --model model --out labelled.csv"
+
+
+def measured(name, count):
+    with TemporaryDirectory() as folder, chdir(folder):
+        for seed, file in enumerate(("posts.csv", "new.csv")):
+            synthetic_posts(count, seed).to_csv(file, index=False)
+        commands = steps() if name == "steps" else model(name)
+        return {title: measure(command, folder) for title, command in commands}
 
 
 if __name__ == "__main__":
-    small = int(sys.argv[1]) if len(sys.argv) > 1 else 50_000
-    print(f"| step | {small:,} posts | {10 * small:,} posts |\n| --- | --- | --- |")
-    for row in zip(COMMANDS, measure_all(small), measure_all(10 * small), strict=True):
-        print("|", " | ".join(row), "|")
+    print("| step |", " | ".join(f"{count:,} posts" for count in COUNTS), "|\n| --- | --- | --- |")
+    for name in sys.argv[1:] or model_names():
+        small, large = (measured(name, count) for count in COUNTS)
+        for title in small:
+            print(f"| {title} | {small[title]} | {large[title]} |", flush=True)

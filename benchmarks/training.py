@@ -28,6 +28,7 @@ def ours(train, validation):
     with TemporaryDirectory() as prepared:
         model.prepare(train, validation, Path(prepared))
         model.fit(train, validation, Path(prepared), seed=0)
+    return (validation.frame[model.target().column] == model.predict(validation.texts)).mean()
 
 
 def plain(train, validation):
@@ -38,6 +39,7 @@ def plain(train, validation):
     x, held_out = (keras.utils.pad_sequences(ids, longest, padding="post") for ids in encoded)
     y, answers = (posts.flags(posts.targets[0])[:, :1] for posts in (train, validation))
 
+    keras.utils.set_random_seed(0)
     ids = keras.Input((longest,), dtype="int32")
     h = layers.Embedding(*table.matrix().shape, weights=table.matrix(), trainable=False)(ids)
     h = layers.Conv1D(128, 3, padding="same", activation="relu")(layers.Dropout(0.5)(h))
@@ -45,18 +47,24 @@ def plain(train, validation):
     scores = layers.Dense(1, use_bias=False)(layers.Dense(256, "tanh")(h))
     h = ops.sum(ops.softmax(scores, axis=1) * h, axis=1)
     network = keras.Model(ids, layers.Dense(1, "sigmoid")(layers.Dropout(0.5)(h)))
-    network.compile("adam", "binary_crossentropy")
-    network.fit(x, y, 64, EPOCHS, verbose=0, validation_data=(held_out, answers))
+    network.compile("adam", "binary_crossentropy", metrics=["accuracy"])
+    done = network.fit(x, y, 64, EPOCHS, verbose=0, validation_data=(held_out, answers))
+    return max(done.history["val_accuracy"])
+
+
+def compare(source):
+    split = split_posts(load_posts(DataSettings(source=source)).posts, SplitSettings())
+    train, found = augment_posts(split.train, AugmentSettings()), []
+    for side in (plain, ours):
+        started = time.perf_counter()
+        accuracy = side(train, split.validation)
+        found.append((EPOCHS * len(train) / (time.perf_counter() - started), accuracy))
+    (theirs, their_accuracy), (rate, accuracy) = found
+    return (
+        f"**{rate / theirs:.1f} times**: {rate:,.0f} against {theirs:,.0f} posts a second; "
+        f"validation accuracy {accuracy:.3f} against {their_accuracy:.3f}"
+    )
 
 
 if __name__ == "__main__":
-    posts = load_posts(DataSettings(source=sys.argv[1] if len(sys.argv) > 1 else "kaggle")).posts
-    split = split_posts(posts, SplitSettings())
-    train = augment_posts(split.train, AugmentSettings())
-    rates = []
-    for side in (ours, plain):
-        started = time.perf_counter()
-        side(train, split.validation)
-        rates.append(EPOCHS * len(train) / (time.perf_counter() - started))
-        print(f"{side.__name__}: {rates[-1]:,.0f} posts a second")
-    print(f"ratio: {rates[0] / rates[1]:.1f}")
+    print(compare(sys.argv[1] if len(sys.argv) > 1 else "kaggle"))

@@ -19,6 +19,7 @@ def fit(request, tmp_path_factory, small_vectors):
     own = {
         "ewecnn": {"language_epochs": 1},
         "social": {"max_tokens": 20, "dropout": 0.1, "learning_rate": 0.005, "patience": 8},
+        "fast": {"epochs": 4},
         "bert-cnn": {"units": 32, "dropout": 0.1},
     }
 

@@ -65,7 +65,7 @@ def test_probabilities_and_labels_agree_for_any_post(model, texts):
 def test_attention_if_it_has_any_is_shared_among_a_posts_own_words(model):
     posts = ["@desk help, Xyzzyville is flooding", "the river is rising " * 5, ""]
     weights = model.attention(posts)
-    assert (weights is not None) == model.name.endswith("attention")
+    assert (weights is not None) == model.name.endswith(("attention", "fast"))
     if weights:
         assert [word for word, _ in weights[0]] == ["help", "xyzzyville", "is", "flooding"]
         totals = [sum(share for _, share in post) for post in weights]

@@ -100,9 +100,9 @@ def test_a_model_stored_in_format_2_keeps_its_calibration_and_thresholds():
 
 
 @pytest.mark.parametrize(
-    "name", ["decision-tree", "tfidf-gcn", "ewecnn", "social", "bert-cnn", "transformer"]
+    "name", ["decision-tree", "tfidf-gcn", "ewecnn", "social", "bert-cnn", "transformer", "fast"]
 )
-def test_the_papers_systems_stored_in_format_2_still_predict_what_they_did(name):
+def test_cascades_stored_in_format_2_still_predict_what_they_did(name):
     folder = STORED.with_name("format-2")
     expected = read_json(folder / "cascades.json")
     found = crisisflow.load(folder / name).predict_proba(expected["texts"], "outcome")

@@ -82,7 +82,7 @@ def test_params_yaml_shows_every_setting_at_its_default(checkout):
     study, text = read_study(checkout / "params.yaml"), (checkout / "params.yaml").read_text()
     written = parse_yaml(re.sub(r"(?m)^    # (?=\w+: )", "    ", text))  # Searched settings too.
     assert set(written) == set(StudyFile.model_fields)
-    assert list(study.variants) == ["svm", "cnn-bigru-attention"]
+    assert list(study.variants) == ["svm", "cnn-bigru-attention", "fast"]
     sections: list[tuple[BaseModel, dict]] = [
         (study.file.bootstrap, written["bootstrap"]),
         (study.file.registry, written["registry"]),

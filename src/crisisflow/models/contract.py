@@ -15,8 +15,8 @@ import pandas as pd
 from crisisflow.console import say
 from crisisflow.data.cascade import follow
 from crisisflow.data.posts import Flags, Posts, Probabilities, Target
-from crisisflow.data.table import LONGEST_POST
-from crisisflow.devices import CPU
+from crisisflow.data.table import LONGEST_POST, are_posts
+from crisisflow.devices import CPU, for_each
 from crisisflow.errors import InputError, unknown
 from crisisflow.models.calibration import Calibration
 from crisisflow.models.columns import answer_columns
@@ -35,7 +35,7 @@ Work = Literal["prepare", "fit"]
 Augmented = bool | Literal["synthetic"]
 """Which added posts a model learns from: all, none, or the synthetic ones alone."""
 
-_POSTS_AT_ONCE = 20_000
+_POSTS_AT_ONCE, _POSTS_IN_CACHE = 20_000, 2_000
 
 
 class ModelSettings(DecisionSettings):
@@ -61,6 +61,8 @@ class Model(ABC, Generic[S]):
     settings_type: type[S]
     libraries: ClassVar[tuple[str, ...]] = ()
     """Distributions, beyond the core, that it needs to predict."""
+    compiled: ClassVar[bool] = False
+    """Whether `_predict` masks raw posts itself, and can run on several threads at once."""
 
     def __init__(self, settings: S | None = None) -> None:
         self.settings = settings or self.settings_type()
@@ -144,8 +146,10 @@ class Model(ABC, Generic[S]):
         """
         chosen = self.target(target)
         flags = self.decisions(self.predict_targets(texts))
-        answers = zip(chosen.names(flags[chosen.name]), self._asked(flags, chosen), strict=True)
-        return [answer if asked else None for answer, asked in answers]
+        answers = chosen.names(flags[chosen.name])
+        for row in np.flatnonzero(~self._asked(flags, chosen)):
+            answers[row] = None
+        return answers
 
     def predict_proba(self, texts: Iterable[str], target: str | None = None) -> Probabilities:
         """Posts by labels, for the named target or else the first."""
@@ -156,13 +160,17 @@ class Model(ABC, Generic[S]):
         """`predict_proba` for every target, in one pass."""
         posts = _checked(texts)
         result = {t.name: np.empty((len(posts), len(t.labels))) for t in self.targets}
-        for start in range(0, len(posts), _POSTS_AT_ONCE):
-            rows = slice(start, start + _POSTS_AT_ONCE)
-            found = self._predict([clean(text) for text in posts[rows]])
+        size = _POSTS_IN_CACHE if self.compiled else _POSTS_AT_ONCE
+
+        def answer(start: int) -> None:
+            rows = slice(start, start + size)
+            found = self._predict(posts[rows] if self.compiled else list(map(clean, posts[rows])))
             for target, probabilities in zip(self.targets, found, strict=True):
                 if calibration := self.calibration.get(target.name):
                     probabilities = calibration.apply(probabilities, target)
                 result[target.name][rows] = probabilities
+
+        for_each(answer, range(0, len(posts), size), threaded=self.compiled)
         if self.outcome:
             result[self.outcome.name] = follow(self.outcome, self.targets, result)[0]
         return result
@@ -182,7 +190,7 @@ class Model(ABC, Generic[S]):
         return np.ones(len(decisions[target.name]), bool)
 
     def attention(self, texts: Iterable[str]) -> list[WordWeights] | None:
-        """Each post's words with their shares of attention, or None for a model that has none."""
+        """Each post's words with their shares of the answer, or None if the model cannot say."""
         return self._attention([clean(text) for text in _checked(texts)])
 
     def table(
@@ -266,7 +274,9 @@ def _checked(texts: Iterable[str]) -> list[str]:
         raise InputError(
             f"Expected a list of posts, found a {type(texts).__name__}. Pass [text], or a column."
         )
-    posts = list(texts)
+    posts = texts.tolist() if isinstance(texts, pd.Series) else list(texts)
+    if are_posts(posts):
+        return posts
     for index, text in enumerate(posts):
         if not isinstance(text, str) or len(text) > LONGEST_POST:
             raise InputError(

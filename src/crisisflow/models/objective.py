@@ -31,8 +31,12 @@ class Objective:
 
 
 def per_target(outputs: Array, targets: list[Target]) -> list[Probabilities]:
-    ends = np.cumsum([len(target.labels) for target in targets])
-    return np.split(np.exp(outputs[:, :, 1]), ends[:-1], axis=1)
+    return by_target(np.exp(outputs[:, :, 1]), targets)
+
+
+def by_target(columns: Array, targets: list[Target]) -> list[Array]:
+    """From posts by all targets' labels."""
+    return np.split(columns, np.cumsum([len(target.labels) for target in targets])[:-1], axis=1)
 
 
 def _loss_weights(posts: Posts, balanced: bool) -> Array:

@@ -26,6 +26,7 @@ _BUILT_IN = {
     "social": "social:Social",
     "bert-cnn": "bert_cnn:BertCnn",
     "transformer": "transformer.model:Transformer",
+    "fast": "fast.model:Fast",
 }
 
 

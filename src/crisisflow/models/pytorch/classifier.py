@@ -76,16 +76,19 @@ class Classifier(nn.Module):
     def validate(self, inputs: Any, objective: Objective) -> dict[str, float]:
         return objective.validate(self.infer(inputs))
 
-    def task(self, inputs: Any, held_out: Any, objective: Objective) -> Task:
-        def loss(rows: Rows) -> Tensor:
-            outputs = self.learn(*self.batch(inputs, rows))
-            return -(beside(outputs, objective.weights[rows]) * outputs).sum() / len(rows)
+    def loss(self, inputs: Any, rows: Rows, weights: Array) -> Tensor:
+        return weighted_loss(self.learn(*self.batch(inputs, rows)), weights)
 
+    def task(self, inputs: Any, held_out: Any, objective: Objective) -> Task:
         return Task(
             lambda size, rng: self.training_batches(inputs, size, rng),
-            loss,
+            lambda rows: self.loss(inputs, rows, objective.weights[rows]),
             lambda: self.validate(held_out, objective),
         )
+
+
+def weighted_loss(outputs: Tensor, weights: Array) -> Tensor:
+    return -(beside(outputs, weights) * outputs).sum() / len(weights)
 
 
 def beside(other: Tensor | nn.Module, values: Any) -> Tensor:

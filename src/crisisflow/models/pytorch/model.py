@@ -11,7 +11,7 @@ from crisisflow.devices import CPU, torch_device, torch_place
 from crisisflow.errors import require
 from crisisflow.models.contract import Model, OnEpoch, Work
 from crisisflow.models.objective import Objective, per_target
-from crisisflow.models.pytorch.settings import TorchSettings
+from crisisflow.models.pytorch.settings import Recipe, TorchSettings
 
 if TYPE_CHECKING:
     from crisisflow.models.pytorch.classifier import Classifier
@@ -40,6 +40,10 @@ class TorchModel(Model[S]):
         """The inputs to learn from, and a labelled post for each."""
         return self._encode(train.texts), train
 
+    def _recipe(self, posts: int) -> Recipe:
+        """For this many training posts."""
+        return self.settings
+
     def _own_weights(self) -> dict[str, Any]:
         """Those that `_save_parts` does not write."""
         return self._network.state_dict()
@@ -62,7 +66,8 @@ class TorchModel(Model[S]):
             objective = Objective(train, validation, self.settings.class_weights)
             network.train_parts(inputs, objective.weights, seed)
             task = network.task(inputs, self._encode(validation.texts), objective)
-            train_module(network, task, self.settings, seed, on_epoch, network.parameter_groups())
+            recipe = self._recipe(len(train))
+            train_module(network, task, recipe, seed, on_epoch, network.parameter_groups())
 
     def _predict(self, texts: list[str]) -> list[Probabilities]:
         return per_target(self._network.infer(self._encode(texts)), self.targets)

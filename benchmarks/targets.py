@@ -1,0 +1,174 @@
+"""`make bench`: each goal of `fast`, with what this machine measures beside the peers.
+
+    python benchmarks/targets.py [PART...]      of: humaid kaggle t6 t26 command training
+
+A part whose corpus is absent is skipped, by name.
+"""
+
+import os
+import sys
+import time
+import timeit
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import mean
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+from peer import tuned_fasttext
+from posts import write_posts
+from processes import in_words, measure_python
+from sklearn.metrics import accuracy_score, f1_score
+
+from crisisflow import InputError
+from crisisflow.data.reader import read_table
+from crisisflow.data.source import DataSettings, load_posts
+from crisisflow.data.splits import SplitSettings, split_posts
+from crisisflow.files import files_under
+from crisisflow.models.registry import new_model
+
+SEEDS = range(42, 47)
+EVENT_FOLDS = 6
+ROUNDS = 9
+
+
+def trained(name, split, seed=42):
+    model = new_model(name)
+    with TemporaryDirectory() as prepared:
+        model.prepare(split.train, split.validation, Path(prepared))
+        return model.fit(split.train, split.validation, Path(prepared), seed)
+
+
+def answers(model, posts):
+    return posts.frame[posts.targets[0].column], model.predict(posts.texts)
+
+
+@contextmanager
+def on_cores(count):
+    """Threads that start inside it are held to them too."""
+    every = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(every)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, every)
+
+
+def rates(models, texts, cores=1):
+    """Posts a second: the best of several rounds, in which the models take turns."""
+    with on_cores(cores):
+        seconds = [
+            [timeit.timeit(lambda model=model: model.predict(texts), number=1) for model in models]
+            for _ in range(ROUNDS)
+        ]
+    return [len(texts) / min(own) for own in zip(*seconds, strict=True)]
+
+
+def raw_posts(source, column):
+    files = DataSettings(source=source).files()
+    return list(dict.fromkeys(t for path in files for t in read_table(path, column).texts(column)))
+
+
+def speed(name, ours, peer, texts):
+    (one, theirs), (two,) = rates([ours, peer], texts), rates([ours], texts, cores=2)
+    found = f"**{one / theirs:.1f} times**: {one:,.0f} against {theirs:,.0f} ({peer.about})"
+    yield f"Posts a second on one core, {name}", "5 times fastText, then 10", found
+    yield "The same on two cores", "near-linear", f"{two / one:.2f} times one core"
+
+
+def humaid():
+    posts = load_posts(DataSettings(source="humaid")).posts
+    split = split_posts(posts, SplitSettings(method="official"))
+    seconds, scores = [], []
+    for seed in SEEDS:
+        started = time.perf_counter()
+        model = trained("fast", split, seed)
+        seconds.append(time.perf_counter() - started)
+        scores.append(f1_score(*answers(model, split.test), average="weighted"))
+    peer = tuned_fasttext(split.train, split.validation, "weighted")
+    theirs, svm = (
+        f1_score(*answers(each, split.test), average="weighted")
+        for each in (peer, trained("svm", split))
+    )
+    yield from speed("HumAID", model, peer, raw_posts("humaid", "tweet_text"))
+    found = f"**{mean(scores):.3f}** ({min(scores):.3f} to {max(scores):.3f})"
+    found += f"; fastText {theirs:.3f}, SVM {svm:.3f}"
+    yield "HumAID's official test split, weighted F1 of five seeds", "0.760, then 0.780", found
+    found = f"**{mean(seconds):.0f} s** ({min(seconds):.0f} to {max(seconds):.0f})"
+    yield "Training on HumAID", "120 s, then 30", found
+    with TemporaryDirectory() as folder:
+        model.save(Path(folder, "model"))
+        size = sum(path.stat().st_size for path in files_under(Path(folder)))
+    yield "Saved size", "30 MB, then 10", f"**{size / 1e6:.1f} MB**"
+
+
+def beside_both(title, splits, raw=None):
+    rows = []
+    for split in splits:
+        peer = tuned_fasttext(split.train, split.validation, "macro")
+        models = {"fast": trained("fast", split), "fastText": peer, "SVM": trained("svm", split)}
+        for name, model in models.items():
+            found = answers(model, split.test)
+            rows.append((name, accuracy_score(*found), f1_score(*found, average="macro")))
+    means = pd.DataFrame(rows).groupby(0, sort=False).mean()
+    found = "; ".join(f"{name} {a:.3f} / {f1:.3f}" for name, a, f1 in means.itertuples())
+    yield f"{title}, accuracy / macro F1", "above both", found
+    if raw:
+        yield next(speed(title.partition(",")[0], models["fast"], peer, raw))
+
+
+def kaggle():
+    split = split_posts(load_posts(DataSettings(source="kaggle")).posts, SplitSettings())
+    return beside_both("Kaggle, duplicate-aware", [split], raw_posts("kaggle", "text"))
+
+
+def unseen_events(source, title, column):
+    """Every event is held out once."""
+    posts = load_posts(DataSettings(source=source)).posts
+    events = sorted(posts.frame["event"].unique())
+    folds = (events[start::EVENT_FOLDS] for start in range(EVENT_FOLDS))
+    splits = (split_posts(posts, SplitSettings(method="event", test_events=f)) for f in folds)
+    return beside_both(f"{title}, unseen events", splits, raw_posts(source, column))
+
+
+def t6():
+    return unseen_events("crisislex-t6", "CrisisLex T6", "tweet")
+
+
+def t26():
+    return unseen_events("crisislex-t26", "CrisisLex T26", "Tweet Text")
+
+
+def command():
+    """A model with ten labels, and posts as long as HumAID's."""
+    with TemporaryDirectory() as folder:
+
+        def run(count, words):
+            write_posts(Path(folder, "posts.csv"), count, labels=10, longer=2)
+            return measure_python(["-m", "crisisflow", *words.split()], folder)
+
+        run(5_000, "train posts.csv --model fast --out model")
+        predict = "predict posts.csv --model model --out labelled.csv"
+        ten = sorted(run(10, predict) for _ in range(5))[2]
+        yield "`crisisflow predict`, ten posts", "1.5 s", f"**{ten[0]:.2f} s**"
+        million, ten_million = (in_words(*run(count, predict)) for count in (10**6, 10**7))
+        yield "A million posts, CSV to CSV", "10 s, 500 MB", f"**{million}**"
+        yield "Ten million", "the same memory", ten_million
+
+
+def training():
+    from training import compare
+
+    yield "Training `cnn-bigru-attention`", "3 times plain Keras, then 5", compare("kaggle")
+
+
+PARTS = {part.__name__: part for part in (humaid, kaggle, t6, t26, command, training)}
+
+if __name__ == "__main__":
+    print("| what | target | measured |\n| --- | --- | --- |")
+    for name in sys.argv[1:] or PARTS:
+        try:
+            for row in PARTS[name]():
+                print("|", " | ".join(row), "|", flush=True)
+        except InputError as error:
+            print(f"| {name} | | skipped: {error} |", flush=True)

@@ -1,0 +1,61 @@
+"""What each character is to the scanner: one table, which a saved model keeps."""
+
+import re
+import unicodedata
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crisisflow.text.cleaning import ALONE, plain
+
+# An entry holds a kind in its lowest bits, then flags, then the character as words spell it.
+SPACE, LETTER, OTHER, DIGIT, SIGN, MARKUP = range(6)
+"""A sign is a word of its own. Markup may be part of a link, a mention or an entity."""
+KIND = 7
+IN_NAME = 8
+"""It can be part of a user's name."""
+UNSTABLE = 16
+"""`clean` may remove it, replace it, or join it to its neighbour."""
+SMALL, CAPITAL = 32, 64
+FOLDED = 7
+
+_SIZE = 0x20001  # The last entry stands for every later character: all are rare Han, or unseen.
+_ALONE = re.compile(f"[{ALONE}?!$%]")
+_ELLIPSIS = "…"  # It ends many posts, and the three dots that it becomes mean nothing here.
+_JAMO = range(0x1161, 0x11C3)
+
+
+@cache
+def character_table() -> NDArray[np.uint32]:
+    characters = list(map(chr, range(_SIZE - 1)))
+    pairs = (unicodedata.decomposition(character).split() for character in characters)
+    joining = {int(pair[1], 16) for pair in pairs if len(pair) == 2 and pair[0][0] != "<"}
+    entries = [_entry(each, ord(each) in joining or ord(each) in _JAMO) for each in characters]
+    return np.array([*entries, OTHER | UNSTABLE], np.uint32)
+
+
+def _entry(character: str, joins: bool) -> int:
+    cleaned = plain(f"|{character}|")[1:-1]
+    if cleaned == " ":
+        return SPACE
+    changed = cleaned != character and character != _ELLIPSIS
+    flags = UNSTABLE * bool(changed or joins or unicodedata.combining(character))
+    flags |= IN_NAME * (character.isalnum() or character == "_")
+    flags |= SMALL * character.islower() | CAPITAL * character.isupper()
+    if character.lower() != character.upper():  # Accents go, as in the bundled table's words.
+        folded = unicodedata.normalize("NFD", character.lower())[0]
+    else:
+        folded = character
+    return _kind(character) | flags | ord(folded) << FOLDED
+
+
+def _kind(character: str) -> int:
+    if character.isdecimal():
+        return DIGIT
+    if _ALONE.match(character):
+        return SIGN
+    if character in "@&[:/.":
+        return MARKUP
+    is_vowel_sign = unicodedata.category(character)[0] == "M" and character < "\u2000"
+    return LETTER if character.isalpha() or is_vowel_sign else OTHER

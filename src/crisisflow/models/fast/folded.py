@@ -1,0 +1,85 @@
+"""The network as it predicts. Vectors times kernel are worked out once for every word, so that a
+token costs three rows of a table, added."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from crisisflow.models.batches import Array
+from crisisflow.models.fast.kernels import LINE, kernel, prefetch
+from crisisflow.models.fast.settings import WINDOW
+from crisisflow.models.fast.vocabulary import Tokens
+
+_LARGEST = np.iinfo(np.int8).max
+_TOKENS_IN_16_BITS = np.iinfo(np.int16).max // (WINDOW * _LARGEST)
+_AHEAD = 12  # Tokens.
+
+
+class Folded:
+    """The table is in 8 bits, since the time goes into fetching its rows."""
+
+    def __init__(self, arrays: Mapping[str, Array], peaks: int) -> None:
+        """The first `peaks` filters are pooled by their maximum, and the rest by their sum."""
+        vectors, bias = arrays["vectors"].astype(np.float32), arrays["kernel_bias"]
+        weights = arrays["kernel"].reshape(len(bias), WINDOW, -1).transpose(2, 1, 0)
+        exact = np.tensordot(vectors, weights, 1)  # Words by places in the window by filters.
+        exact[:, WINDOW // 2] += bias
+        scale = _LARGEST / np.maximum(exact.max(axis=(0, 1)), -exact.min(axis=(0, 1)))
+        exact *= scale
+
+        # A row that straddled cache lines would take more reads.
+        spare = np.empty(exact.size + LINE, np.int8)
+        self._table = spare[-spare.ctypes.data % LINE :][: exact.size].reshape(exact.shape)
+        np.rint(exact, out=self._table, casting="unsafe")
+        self._head, self._bias, self._peaks = arrays["head"] / scale, arrays["head_bias"], peaks
+
+    def scores(self, tokens: Tokens) -> Array:
+        """Posts by all targets' labels, before softmax or sigmoid."""
+        return _scores(tokens.ids, tokens.bounds, self._table, self._peaks, self._head, self._bias)
+
+    def contributions(self, ids: Array) -> Array:
+        """For one post with its padding: tokens by labels, what each adds to the label's score."""
+        count = len(ids) - 2
+        parts = np.stack([self._table[ids[at : at + count], at] for at in range(WINDOW)])
+        sums = parts.sum(axis=0)
+        used = (sums > 0) / np.sqrt(count)
+        best = np.arange(count)[:, None] == sums.argmax(axis=0)
+        used[:, : self._peaks] = (best & (sums > 0))[:, : self._peaks]
+        added = np.zeros((len(ids), len(self._head)))
+        for at in range(WINDOW):
+            added[at : at + count] += (parts[at] * used) @ self._head.T
+        return added[1:-1]
+
+
+@kernel
+def _scores(ids: Array, bounds: Array, table: Array, peaks: int, head: Array, bias: Array) -> Array:
+    """In plain loops, of which the compiler makes vector instructions.
+
+    The result lies label by label in memory, which NumPy's softmax reads three times as fast.
+    """
+    width, scores = table.shape[2], np.empty((len(bias), len(bounds) - 1)).T
+    highest, total = np.empty(width, np.int16), np.empty(width, np.int16)
+    features = np.empty(width, np.float32)
+    for post in range(len(scores)):
+        first, stop = bounds[post] + 1, bounds[post + 1]
+        highest[:], features[:] = 0, 0
+        for start in range(first, stop, _TOKENS_IN_16_BITS):
+            total[:] = 0
+            for at in range(start, min(start + _TOKENS_IN_16_BITS, stop)):
+                a, b, c = np.uint64(ids[at - 1]), np.uint64(ids[at]), np.uint64(ids[at + 1])
+                prefetch(table, ids[min(at + _AHEAD, len(ids) - 1)])
+                for f in range(width):
+                    found = np.int16(table[a, 0, f] + table[b, 1, f] + table[c, 2, f])
+                    found = max(found, np.int16(0))
+                    highest[f] = max(highest[f], found)
+                    total[f] += found
+            for f in range(width):
+                features[f] += np.float32(total[f]) / np.float32(np.sqrt(stop - first))
+        for f in range(peaks):
+            features[f] = highest[f]
+        for label in range(len(bias)):
+            score = bias[label]
+            for f in range(width):
+                score += head[label, f] * features[f]
+            scores[post, label] = score
+    return scores

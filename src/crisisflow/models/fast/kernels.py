@@ -1,0 +1,50 @@
+"""How functions are compiled: by Numba, on first use, and then kept on disk."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
+
+from crisisflow.files import file_hash, value_hash
+
+Function = Callable[..., Any]
+
+LINE = 64
+"""Bytes in a cache line."""
+_SOURCES = value_hash([file_hash(path) for path in sorted(Path(__file__).parent.glob("*.py"))])
+
+
+def kernel(function: Function) -> Function:
+    # Numba notices a change to a function's own file alone, and would run an old copy of what it
+    # imports. The cache is by name.
+    function.__qualname__ += f"_{_SOURCES[:12]}"
+    return njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function)
+
+
+def inlined(function: Function) -> Function:
+    """For a kernel to call."""
+    return njit(forceinline=True)(function)
+
+
+def _lowered(_: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, number = builder.inttoptr(arguments[0], ir.PointerType()), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, number, number, number])
+        call = builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], kind)
+        builder.call(call, [pointer, number(0), number(3), number(1)])  # To read, soon, as data.
+
+    return types.void(address), emit
+
+
+_prefetch: Function = intrinsic(_lowered)
+
+
+@inlined
+def prefetch(array: Any, row: int) -> None:
+    """Have a row brought into the cache, and do not wait for it."""
+    start = array.ctypes.data + types.uint64(row * array.strides[0])
+    for line in range(0, array.strides[0], LINE):
+        _prefetch(start + types.uint64(line))

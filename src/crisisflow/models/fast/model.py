@@ -1,0 +1,119 @@
+"""`fast` behind the model contract. Only training needs torch."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from crisisflow.data.posts import Posts, Probabilities
+from crisisflow.files import write_arrays
+from crisisflow.models.batches import Array
+from crisisflow.models.calibration import from_scores
+from crisisflow.models.contract import OnEpoch, WordWeights
+from crisisflow.models.fast.folded import Folded
+from crisisflow.models.fast.scanner import scan
+from crisisflow.models.fast.settings import FastSettings
+from crisisflow.models.fast.start import starting_point
+from crisisflow.models.fast.vocabulary import Vocabulary
+from crisisflow.models.objective import by_target
+from crisisflow.models.pytorch.model import TorchModel
+from crisisflow.models.pytorch.settings import Recipe
+
+if TYPE_CHECKING:
+    from optuna.trial import BaseTrial
+
+    from crisisflow.models.fast.network import FastNetwork
+
+_WORDS, _VECTORS, _WEIGHTS = "words.safetensors", "vectors.safetensors", "weights.safetensors"
+_FEWEST_BATCHES, _SMALLEST_BATCH = 128, 8  # A small dataset needs as many steps as a large one.
+
+
+class Fast(TorchModel[FastSettings]):
+    """One convolution over word vectors, compiled for prediction. The one to ship."""
+
+    name = "fast"
+    settings_type = FastSettings
+    libraries = ("numba",)
+    compiled = True
+
+    @classmethod
+    def search_space(cls, trial: BaseTrial) -> dict[str, Any]:
+        return {
+            "learning_rate": trial.suggest_float("learning_rate", 0.001, 0.01, log=True),
+            "vector_learning_rate": trial.suggest_float(
+                "vector_learning_rate", 1e-3, 0.03, log=True
+            ),
+            "perturbation": trial.suggest_float("perturbation", 0.1, 1),
+            "dropout": trial.suggest_float("dropout", 0, 0.4),
+        }
+
+    def _prepare(self, train: Posts, validation: Posts, out: Path) -> dict[str, Any]:
+        self._vocabulary, vectors = starting_point(self.settings, train.texts)
+        self._save_parts(out)
+        write_arrays(out / _VECTORS, {"vectors": vectors})
+        return {"words": len(self._vocabulary.entries)}
+
+    def _build(self, folder: Path) -> FastNetwork:
+        from crisisflow.models.fast.network import FastNetwork
+
+        self._vocabulary = Vocabulary.load(folder / _WORDS)
+        vectors = load_file(folder / _VECTORS)["vectors"].astype(np.float32)
+        return FastNetwork(vectors, self.settings, self.targets)
+
+    def _encode(self, texts: list[str]) -> list[Array]:
+        tokens = self._vocabulary.encode(texts).by_post()
+        return [post[: self.settings.max_tokens] for post in tokens]
+
+    def _recipe(self, posts: int) -> Recipe:
+        size = min(self.settings.batch_size, max(posts // _FEWEST_BATCHES, _SMALLEST_BATCH))
+        return self.settings.model_copy(update={"batch_size": size})
+
+    def _fit(
+        self, train: Posts, validation: Posts, prepared: Path, seed: int, on_epoch: OnEpoch
+    ) -> None:
+        super()._fit(train, validation, prepared, seed, on_epoch)
+        self._fold(self._network.arrays())
+
+    def _fold(self, arrays: dict[str, Array]) -> None:
+        self._arrays, self._folded = arrays, Folded(arrays, self.settings.filters)
+
+    def _predict(self, texts: list[str]) -> list[Probabilities]:
+        scores = by_target(self._folded.scores(self._vocabulary.encode(texts)), self.targets)
+        return list(map(from_scores, scores, self.targets))
+
+    def _attention(self, texts: list[str]) -> list[WordWeights]:
+        """Each word's share of all that spoke for the first target's likeliest label."""
+        words = scan(texts, self._vocabulary.characters)
+        tokens, target = self._vocabulary.tokens(words), self.targets[0]
+        likeliest = self._folded.scores(tokens)[:, : len(target.labels)].argmax(axis=1)
+        found = []
+        for post, (first, stop) in enumerate(words.posts):
+            start, end = tokens.bounds[post : post + 2]
+            pull = np.zeros(stop - first)
+            if end > start + 1:
+                added = self._folded.contributions(tokens.ids[start : end + 1])
+                rivals = added[:, : len(target.labels)].mean(axis=1) * target.exclusive
+                np.add.at(
+                    pull, tokens.words[start + 1 : end] - first, added[:, likeliest[post]] - rivals
+                )
+            shares = pull.clip(0) / (pull.clip(0).sum() or 1)
+            written = (words.written(word).lower() for word in range(first, stop))
+            found.append(list(zip(written, shares.tolist(), strict=True)))
+        return found
+
+    def parameter_counts(self) -> dict[str, int]:
+        return dict.fromkeys(("trainable", "total"), sum(a.size for a in self._arrays.values()))
+
+    def _save_parts(self, folder: Path) -> None:
+        self._vocabulary.save(folder / _WORDS)
+
+    def _save(self, folder: Path) -> None:
+        self._save_parts(folder)
+        write_arrays(folder / _WEIGHTS, self._arrays)
+
+    def _load(self, folder: Path) -> None:
+        self._vocabulary = Vocabulary.load(folder / _WORDS)
+        self._fold(load_file(folder / _WEIGHTS))

@@ -1,0 +1,66 @@
+"""The network as it trains: word vectors, one convolution, pooling, and the output layers."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize, pad
+
+from crisisflow.data.posts import Target
+from crisisflow.models.batches import Array, Rows
+from crisisflow.models.fast.settings import WINDOW, FastSettings
+from crisisflow.models.fast.vocabulary import PADDING
+from crisisflow.models.pytorch.classifier import Classifier, Outputs, weighted_loss
+
+# Adam's usual epsilon moves a word that was seen once as far as one that is seen in every batch.
+_VECTOR_EPSILON = 1e-4
+
+
+class FastNetwork(Classifier):
+    def __init__(self, vectors: Array, settings: FastSettings, targets: list[Target]) -> None:
+        super().__init__()
+        self.settings, width = settings, settings.filters + settings.summed_filters
+        self.words = nn.Embedding.from_pretrained(torch.tensor(vectors), False, PADDING)
+        self.convolution = nn.Linear(WINDOW * vectors.shape[1], width)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.outputs = Outputs(width, targets)
+
+    def forward(self, ids: Tensor, _: Tensor) -> Tensor:
+        return self._read(self.words(ids), ids != PADDING)
+
+    def _read(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        around, length = pad(vectors * mask[..., None], (0, 0, 1, 1)), mask.shape[1]
+        windows = torch.cat([around[:, shift : shift + length] for shift in range(WINDOW)], dim=2)
+        found = self.convolution(windows).relu() * mask[..., None]
+        peaks, rest = found.tensor_split([self.settings.filters], dim=2)
+        totals = rest.sum(dim=1) / mask.sum(dim=1, keepdim=True).clamp(min=1).sqrt()
+        return self.outputs(self.dropout(torch.cat([peaks.max(dim=1).values, totals], dim=1)))
+
+    def loss(self, inputs: Any, rows: Rows, weights: Array) -> Tensor:
+        """Of each post after a step in the direction that hurts most (Miyato et al. 2017)."""
+        ids, _ = self.batch(inputs, rows)
+        vectors, mask = self.words(ids), ids != PADDING
+        if self.settings.perturbation:
+            probe = vectors.detach().requires_grad_()
+            (slope,) = torch.autograd.grad(weighted_loss(self._read(probe, mask), weights), probe)
+            vectors = vectors + self.settings.perturbation * normalize(slope.flatten(1)).view_as(
+                slope
+            )
+        return weighted_loss(self._read(vectors, mask), weights)
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        own = {"lr": self.settings.vector_learning_rate, "eps": _VECTOR_EPSILON, "weight_decay": 0}
+        rest = [*self.convolution.parameters(), *self.outputs.parameters()]
+        return [{"params": rest}, {"params": [self.words.weight], **own}]
+
+    def arrays(self) -> dict[str, Array]:
+        """What `Folded` is made from."""
+        heads = self.outputs.layers
+        weights = {
+            "vectors": self.words.weight.half(),
+            "kernel": self.convolution.weight,
+            "kernel_bias": self.convolution.bias,
+            "head": torch.cat([layer.weight for layer in heads]),
+            "head_bias": torch.cat([layer.bias for layer in heads]),
+        }
+        return {name: weight.detach().cpu().numpy() for name, weight in weights.items()}

@@ -1,0 +1,194 @@
+"""From raw posts to their words, in one compiled pass. Training and prediction both use it.
+
+A post gives the same words as its `clean` form. The scanner passes over the usual links, mentions
+and entities itself, and all numbers are one word to it, phone numbers too. Where `clean` might do
+more than that, the post goes through `clean` and is scanned again.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from crisisflow.models.batches import Array
+from crisisflow.models.fast.characters import (
+    CAPITAL,
+    DIGIT,
+    FOLDED,
+    IN_NAME,
+    KIND,
+    LETTER,
+    OTHER,
+    SIGN,
+    SMALL,
+    SPACE,
+    UNSTABLE,
+)
+from crisisflow.models.fast.kernels import inlined, kernel
+from crisisflow.text.cleaning import LINK, PHONE, clean
+
+LONGEST_WORD = 32  # A longer run of letters is cut into several.
+NUMBER = "0"
+EMPTY, _PRIME = np.uint64(0), np.uint64(0x9E3779B97F4A7C55)
+
+
+def _codes(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+_HTTP, _HTTPS, _LINK, _PHONE = map(_codes, ("http://", "https://", LINK, PHONE))
+_AMP, _LESS, _MORE = map(_codes, ("&amp;", "&lt;", "&gt;"))
+_A, _Z, _M, _O, _W, _ZERO = map(ord, "azmow" + NUMBER)
+_AT, _AND, _BRACKET, _COLON, _DASH, _DOT, _HASH, _SLASH = map(ord, "@&[:-.#/")
+
+
+class Words(NamedTuple):
+    codes: Array
+    """The posts' characters, with a space before and after each post."""
+    hashes: Array
+    spans: Array
+    """Where in `codes` each word starts and stops."""
+    posts: Array
+    """For each post, its first word and the one after its last."""
+
+    def written(self, word: int) -> str:
+        return self.codes[slice(*self.spans[word])].tobytes().decode("utf-32-le")
+
+
+def scan(texts: list[str], characters: Array) -> Words:
+    words, doubtful = _scan_once(texts, characters)
+    if not len(doubtful):
+        return words
+    again = _scan_once([clean(texts[row]) for row in doubtful.tolist()], characters)[0]
+    words.posts[doubtful] = again.posts + len(words.hashes)
+    moved = again._replace(spans=again.spans + np.uint32(len(words.codes)))
+    codes, hashes, spans = map(np.concatenate, zip(words[:3], moved[:3], strict=True))
+    codes.flags.writeable = False  # As before, or Numba would compile its readers twice.
+    return Words(codes, hashes, spans, words.posts)
+
+
+def _scan_once(texts: list[str], characters: Array) -> tuple[Words, Array]:
+    codes = _codes(" ".join(["", *texts, ""]))
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+    *found, doubtful = _find_words(codes, ends, characters)
+    return Words(codes, *found), np.flatnonzero(doubtful)
+
+
+@inlined
+def entry_at(codes: Array, at: int, characters: Array) -> int:
+    return characters[np.uint64(min(codes[np.uint64(at)], len(characters) - 1))]
+
+
+@inlined
+def extended(hashed: np.uint64, entry: int) -> np.uint64:
+    """A word's hash, with one more character."""
+    return (hashed ^ np.uint64(entry >> FOLDED)) * _PRIME
+
+
+@inlined
+def _begins(codes: Array, at: int, literal: Array) -> bool:
+    matched = 0
+    while matched < len(literal) and codes[at + matched] == literal[matched]:
+        matched += 1
+    return matched == len(literal)
+
+
+@inlined
+def _is_small(code: int) -> bool:
+    return (code >= _A) & (code <= _Z)
+
+
+@inlined
+def _past_link(codes: Array, at: int, characters: Array) -> tuple[int, bool]:
+    doubt = False
+    while entry_at(codes, at, characters) != SPACE:
+        doubt |= (entry_at(codes, at, characters) & UNSTABLE != 0) | (codes[at] == _AND)
+        at += 1
+    return at, doubt
+
+
+@inlined
+def _past_mention(codes: Array, at: int, characters: Array) -> tuple[int, bool]:
+    """In doubt if it may be a time, an address, or a name with its server."""
+    first, at, doubt = at + 1, at + 1, False
+    while entry_at(codes, at, characters) & IN_NAME:
+        doubt |= entry_at(codes, at, characters) & UNSTABLE != 0
+        at += 1
+    doubt |= at - first <= len("12pm") and entry_at(codes, first, characters) & KIND == DIGIT
+    dotted = codes[at] == _DOT and entry_at(codes, at + 1, characters) & IN_NAME != 0
+    return at, doubt or dotted or codes[at] == _AT or codes[at] == _DASH
+
+
+@inlined
+def _past_other(codes: Array, at: int, characters: Array) -> tuple[int, bool]:
+    code = codes[at]
+    if code == _AT:
+        return _past_mention(codes, at, characters)
+    if code == _AND:
+        if _begins(codes, at, _LESS) or _begins(codes, at, _MORE):
+            return at + len(_LESS), False
+        at += len(_AMP) if _begins(codes, at, _AMP) else 1
+        return at, _is_small(codes[at] | 32) or codes[at] == _HASH
+    if code == _BRACKET and _begins(codes, at, _LINK):
+        return at + len(_LINK), False
+    before, last = codes[at - 2] | 32, codes[at - 1] | 32  # In small letters.
+    if code == _SLASH:  # Any other "://", or "pic.twitter.com/".
+        return at + 1, (last == _COLON and codes[at + 1] == _SLASH) or (before == _O and last == _M)
+    return at + 1, code == _DOT and before == _W and last == _W
+
+
+@inlined
+def _link_starts(codes: Array, colon: int) -> int:
+    """Where the "http" or "https" before a colon starts, or else 0."""
+    if _begins(codes, colon - len("https"), _HTTPS):
+        return colon - len("https")
+    return (colon - len("http")) * _begins(codes, colon - len("http"), _HTTP)
+
+
+@kernel
+def _find_words(codes: Array, ends: Array, characters: Array) -> tuple[Array, Array, Array, Array]:
+    """No look ahead passes a space, and so none passes the end of a post."""
+    hashes, spans = np.empty(len(codes), np.uint64), np.empty((len(codes), 2), np.uint32)
+    posts, doubtful = np.empty((len(ends), 2), np.int64), np.zeros(len(ends), np.bool_)
+    number = extended(EMPTY, _ZERO << FOLDED)
+    at, count = 1, 0
+    for post, end in enumerate(ends):
+        first, seen, hashed, length, last = count, 0, EMPTY, 0, 0
+        while at <= end:
+            # With no branch, since a processor cannot guess where a word will end.
+            entry = entry_at(codes, at, characters)
+            hump = (last & SMALL != 0) & (entry & CAPITAL != 0)
+            goes_on = (entry & KIND == LETTER) & ~hump & (length < LONGEST_WORD)
+            slot = np.uint64(count)
+            hashes[slot], spans[slot, 0], spans[slot, 1] = hashed, at - length, at
+            count += (length > 0) & ~goes_on
+            hashed = extended(hashed * np.uint64(goes_on & (length > 0)), entry)
+            length = length * goes_on + (entry & KIND == LETTER)
+            seen, last, start, at = seen | entry, entry, at, at + 1
+            if entry & KIND <= OTHER:
+                continue
+            if entry & KIND == SIGN:
+                found = extended(EMPTY, entry)
+            elif entry & KIND == DIGIT:
+                found = number
+            elif _begins(codes, start, _PHONE):
+                at, found = start + len(_PHONE), number
+            else:
+                if (
+                    codes[start] == _COLON
+                    and count > first
+                    and spans[count - 1, 0] == _link_starts(codes, start)
+                ):
+                    count -= 1
+                    at, doubt = _past_link(codes, start, characters)
+                else:
+                    at, doubt = _past_other(codes, start, characters)
+                doubtful[post] |= doubt
+                continue
+            if found != number or count == first or hashes[count - 1] != number:
+                hashes[count], spans[count, 0], spans[count, 1] = found, start, at
+                count += 1
+            elif spans[count - 1, 1] >= start - 1:
+                spans[count - 1, 1] = at
+        posts[post, 0], posts[post, 1] = first, count
+        doubtful[post] |= seen & UNSTABLE != 0
+    return hashes[:count], spans[:count], posts, doubtful

@@ -1,0 +1,29 @@
+"""The settings of `fast`."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from crisisflow.models.pytorch.settings import TorchSettings
+from crisisflow.text.vectors import VectorSettings
+
+WINDOW = 3  # Tokens: one, and its neighbour on each side.
+
+
+class FastSettings(TorchSettings):
+    shared: ClassVar[set[str]] = {"vectors", "min_count"}
+
+    vectors: VectorSettings = VectorSettings()
+    min_count: int = Field(5, ge=1)
+    filters: int = Field(96, ge=1, le=1024)
+    summed_filters: int = Field(32, ge=0, le=1024)
+    max_tokens: int = Field(200, ge=1)
+    dropout: float = Field(0.1, ge=0, lt=1)
+    perturbation: float = Field(0.4, ge=0)
+    class_weights: bool = False
+    batch_size: int = Field(128, ge=1)
+    learning_rate: float = Field(0.003, gt=0, le=1)
+    vector_learning_rate: float = Field(0.01, ge=0, le=1)
+    epochs: int = Field(4, ge=1)
+    warm_up: float | None = Field(0.05, ge=0, lt=1)
+    mixed_precision: bool = True

@@ -1,0 +1,42 @@
+"""The vocabulary and vectors that training starts from."""
+
+import numpy as np
+
+from crisisflow.models.batches import Array
+from crisisflow.models.fast.characters import character_table
+from crisisflow.models.fast.scanner import NUMBER, scan
+from crisisflow.models.fast.settings import FastSettings
+from crisisflow.models.fast.vocabulary import Vocabulary
+from crisisflow.text.vectors import build_table
+from crisisflow.text.word_table import PIECE
+
+_MOST_NEW_WORDS = 15_000  # It bounds the saved size, however many posts there are.
+
+
+def starting_point(settings: FastSettings, texts: list[str]) -> tuple[Vocabulary, Array]:
+    """The table's entries, the training posts' letters, and their commonest other words.
+
+    With the letters, a script that the table lacks can still be spelt. A new word starts from its
+    pieces' vectors.
+    """
+    characters = character_table()
+    words = scan(texts, characters)
+    _, firsts, places, counts = np.unique(words.hashes, True, True, True)
+    spelt = np.array([words.written(word).lower() for word in firsts], object)
+    table = build_table(settings.vectors, [spelt[places[a:b]].tolist() for a, b in words.posts])
+
+    old = Vocabulary.of([NUMBER, *table.words], characters)
+    letters = sorted(set("".join(spelt)))
+    common = spelt[np.argsort(-counts, kind="stable")[: (counts >= settings.min_count).sum()]]
+    pieces = [PIECE + letter for letter in letters if not letter.isdecimal()]
+    base = Vocabulary.of([*old.entries, *letters, *pieces], characters).entries
+    entries = Vocabulary.of([*base, *common], characters).entries[: len(base) + _MOST_NEW_WORDS]
+
+    rows = {word: row for row, word in enumerate(table.words)}
+    vectors = np.zeros((len(entries) + 1, table.vectors.shape[1]), np.float32)
+    for place, entry in enumerate(old.entries, 1):
+        if entry in rows:
+            vectors[place] = table.vectors[rows[entry]]
+    for place, ids in enumerate(old.encode(entries[len(base) :]).by_post(), len(base) + 1):
+        vectors[place] = vectors[ids].sum(axis=0) / np.sqrt(len(ids))
+    return Vocabulary(entries, characters), vectors.astype(np.float16)

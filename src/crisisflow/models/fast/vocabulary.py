@@ -1,0 +1,138 @@
+"""The words that have a vector, and how any other word is spelt with pieces of them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from crisisflow.files import write_arrays
+from crisisflow.models.batches import Array
+from crisisflow.models.fast.characters import KIND, LETTER
+from crisisflow.models.fast.kernels import inlined, kernel
+from crisisflow.models.fast.scanner import (
+    EMPTY,
+    LONGEST_WORD,
+    Words,
+    entry_at,
+    extended,
+    scan,
+)
+from crisisflow.text.word_table import PIECE, pack_words, unpack_words
+
+PADDING = 0
+
+# A slot holds 42 bits of a hash beside an id, so a word is taken for another once in 10**12 tries.
+_ID_BITS = np.uint64(22)
+_ID = np.uint64(2**22 - 1)
+_CONTINUES = np.uint64(0x9E3779B97F4A7C15)
+_SPREAD = np.uint64(0xD6E8FEB86659FD93)
+
+
+class Tokens(NamedTuple):
+    ids: Array
+    """Each post's tokens, with `PADDING` before and after each post."""
+    words: Array
+    """For each token, the word that it spells."""
+    bounds: Array
+    """Where that padding lies."""
+
+    def by_post(self) -> list[Array]:
+        """A post with no token is one `PADDING`."""
+        spans = zip(self.bounds[:-1] + 1, self.bounds[1:], strict=True)
+        return [self.ids[start : max(stop, start + 1)] for start, stop in spans]
+
+
+class Vocabulary:
+    """An entry's id is its place, from 1. One that begins with `PIECE` continues a word."""
+
+    def __init__(self, entries: Sequence[str], characters: Array) -> None:
+        self.entries, self.characters = list(entries), characters
+        self._slots = _fill_slots(_keys(self.entries, characters))
+
+    @classmethod
+    def of(cls, entries: Sequence[str], characters: Array) -> Self:
+        """Without entries that are not one word to the scanner, or the same as an earlier one."""
+        keys, rows = np.unique(_keys(entries, characters), return_index=True)
+        return cls([entries[row] for row in np.sort(rows[keys > 0])], characters)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        arrays = load_file(path)
+        return cls(unpack_words(arrays["entries"]), arrays["characters"])
+
+    def save(self, path: Path) -> None:
+        write_arrays(path, {"entries": pack_words(self.entries), "characters": self.characters})
+
+    def tokens(self, words: Words) -> Tokens:
+        return Tokens(*_spell(*words, self.characters, self._slots))
+
+    def encode(self, texts: list[str]) -> Tokens:
+        return self.tokens(scan(texts, self.characters))
+
+
+def _keys(entries: Sequence[str], characters: Array) -> Array:
+    """0 for an entry that is not one word."""
+    words = scan([entry.removeprefix(PIECE) for entry in entries], characters)
+    first, stop = words.posts.T
+    salt = _CONTINUES * np.array([entry.startswith(PIECE) for entry in entries])
+    return (np.append(words.hashes, EMPTY)[first] ^ salt) * (stop - first == 1)
+
+
+@inlined
+def _slot_of(key: np.uint64, slots: Array) -> Any:
+    """The slot that holds the key, or else the empty one where it belongs."""
+    mask = np.uint64(len(slots) - 1)
+    slot = (key * _SPREAD) >> np.uint64(32) & mask
+    while slots[slot] and slots[slot] >> _ID_BITS != (key * _SPREAD) >> _ID_BITS:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@inlined
+def _id_of(key: np.uint64, slots: Array) -> np.uint64:
+    return slots[_slot_of(key, slots)] & _ID
+
+
+@kernel
+def _fill_slots(keys: Array) -> Array:
+    slots = np.zeros(4 << int(np.log2(len(keys) + 1) + 1), np.uint64)
+    for row, key in enumerate(keys):
+        slots[_slot_of(key, slots)] = (key * _SPREAD) & ~_ID | np.uint64(row + 1)
+    return slots
+
+
+@kernel
+def _spell(
+    codes: Array, hashes: Array, spans: Array, posts: Array, characters: Array, slots: Array
+) -> tuple[Array, Array, Array]:
+    """Longest piece first. A letter that starts no piece is passed over."""
+    ids, words = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
+    bounds, prefixes = np.zeros(len(posts) + 1, np.int64), np.empty(LONGEST_WORD, np.uint64)
+    ids[0], count = PADDING, 1
+    for post in range(len(posts)):
+        for word in range(posts[post, 0], posts[post, 1]):
+            found = _id_of(hashes[word], slots)
+            if found:
+                ids[count], words[count] = found, word
+                count += 1
+                continue
+            at, stop, salt = np.int64(spans[word, 0]), np.int64(spans[word, 1]), np.uint64(0)
+            if entry_at(codes, at, characters) & KIND != LETTER:
+                continue
+            while at < stop:
+                hashed = EMPTY
+                for place in range(stop - at):
+                    hashed = extended(hashed, entry_at(codes, at + place, characters))
+                    prefixes[place] = hashed ^ salt
+                for place in range(stop - at - 1, -1, -1):
+                    found = _id_of(prefixes[place], slots)
+                    if found:
+                        ids[count], words[count] = found, word
+                        count, at = count + 1, at + place
+                        break
+                at, salt = at + 1, _CONTINUES
+        ids[count], bounds[post + 1] = PADDING, count
+        count += 1
+    return ids[:count], words[:count], bounds

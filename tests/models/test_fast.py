@@ -1,0 +1,66 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from crisisflow.data.posts import Posts
+from crisisflow.models import contract
+from crisisflow.models.objective import per_target
+
+
+@pytest.fixture(scope="module")
+def model(fit, three_targets):
+    usual = {"vectors": {}, "filters": 96, "learning_rate": 0.003, "epochs": 4}
+    return fit("fast", three_targets.train, three_targets.validation, **usual)
+
+
+def test_the_compiled_path_gives_the_trained_networks_probabilities(model, three_targets):
+    # The last is long enough for its sums to overflow 16 bits, if they were not carried.
+    texts = [*three_targets.test.texts, "", "🔥", "洪水", "flood water rescue " * 60]
+    trained = per_target(model._network.infer(model._encode(texts)), model.targets)
+    for compiled, exact in zip(model._predict(texts), trained, strict=True):
+        assert exact.std(axis=0).max() > 0.05
+        assert compiled == pytest.approx(exact, abs=0.02)
+        assert abs(compiled - exact).mean() < 0.002
+
+
+def test_the_words_contributions_add_up_to_the_score(model):
+    tokens = model._vocabulary.encode(["Floodwaters cut off Xyzzyville, and we need boats"])
+    added = model._folded.contributions(tokens.ids).sum(axis=0) + model._arrays["head_bias"]
+    assert added == pytest.approx(model._folded.scores(tokens)[0], abs=1e-4)
+
+
+def test_it_shows_the_words_that_drove_a_prediction(model):
+    post = "and so on and so on, residents evacuated, and so on and so on"
+    assert model.predict([post]) == ["disaster"]
+    word, _ = max(model.attention([post])[0], key=lambda pair: pair[1])
+    assert word in ("residents", "evacuated")
+
+
+def test_threads_keep_the_posts_in_order(model, sample, monkeypatch):
+    whole = model.predict_proba(sample.texts)
+    monkeypatch.setattr(contract, "_POSTS_IN_CACHE", 7)
+    assert model.predict_proba(sample.texts) == pytest.approx(whole, abs=1e-12)
+
+
+def test_it_learns_a_script_that_the_word_table_lacks(fit, binary):
+    """In Ethiopic letters, with no spaces, so that no word of a new post was ever seen."""
+    rng = np.random.default_rng(0)
+
+    def written(posts: Posts):
+        first = np.where(posts.frame["label.label"] == "disaster", 0x1200, 0x1220)
+        return posts.assign(text=["".join(map(chr, a + rng.integers(0, 20, 9))) for a in first])
+
+    train, validation = map(written, binary)
+    model = fit("fast", train, validation, epochs=2, vectors={})
+    assert model.predict(validation.texts) == validation.frame["label.label"].tolist()
+
+
+def test_predicting_imports_no_framework(model, tmp_path):
+    model.save(tmp_path / "model")
+    script = (
+        "import sys, crisisflow; crisisflow.load(sys.argv[1]).predict(['flood'])\n"
+        "print(*{'torch', 'tensorflow', 'keras', 'sklearn'} & set(sys.modules))"
+    )
+    assert not subprocess.check_output([sys.executable, "-c", script, tmp_path / "model"]).strip()
