@@ -26,6 +26,7 @@ from crisisflow.data.source import DataSettings, load_posts
 from crisisflow.data.splits import SplitSettings, split_posts
 from crisisflow.files import files_under
 from crisisflow.models.registry import new_model
+from crisisflow.text.cleaning import clean
 
 SEEDS = range(42, 47)
 EVENT_FOLDS = 6
@@ -64,14 +65,17 @@ def rates(models, texts, cores=1):
     return [len(texts) / min(own) for own in zip(*seconds, strict=True)]
 
 
-def raw_posts(source, column):
-    files = DataSettings(source=source).files()
-    return list(dict.fromkeys(t for path in files for t in read_table(path, column).texts(column)))
+def new_posts(source, column, split):
+    """Raw and distinct, and none that the models were trained on."""
+    files, known = DataSettings(source=source).files(), set(split.train.texts)
+    raw = dict.fromkeys(t for path in files for t in read_table(path, column).texts(column))
+    return [text for text in raw if clean(text) not in known]
 
 
-def speed(name, ours, peer, texts):
-    (one, theirs), (two,) = rates([ours, peer], texts), rates([ours], texts, cores=2)
+def speed(name, ours, peer, quickest, texts):
+    (one, theirs, most), (two,) = rates([ours, peer, quickest], texts), rates([ours], texts, 2)
     found = f"**{one / theirs:.1f} times**: {one:,.0f} against {theirs:,.0f} ({peer.about})"
+    found += f"; {one / most:.1f} times its quickest settings"
     yield f"Posts a second on one core, {name}", "5 times fastText, then 10", found
     yield "The same on two cores", "near-linear", f"{two / one:.2f} times one core"
 
@@ -85,12 +89,12 @@ def humaid():
         model = trained("fast", split, seed)
         seconds.append(time.perf_counter() - started)
         scores.append(f1_score(*answers(model, split.test), average="weighted"))
-    peer = tuned_fasttext(split.train, split.validation, "weighted")
+    peer, quickest = tuned_fasttext(split.train, split.validation, "weighted")
     theirs, svm = (
         f1_score(*answers(each, split.test), average="weighted")
         for each in (peer, trained("svm", split))
     )
-    yield from speed("HumAID", model, peer, raw_posts("humaid", "tweet_text"))
+    yield from speed("HumAID", model, peer, quickest, new_posts("humaid", "tweet_text", split))
     found = f"**{mean(scores):.3f}** ({min(scores):.3f} to {max(scores):.3f})"
     found += f"; fastText {theirs:.3f}, SVM {svm:.3f}"
     yield "HumAID's official test split, weighted F1 of five seeds", "0.760, then 0.780", found
@@ -102,10 +106,10 @@ def humaid():
     yield "Saved size", "30 MB, then 10", f"**{size / 1e6:.1f} MB**"
 
 
-def beside_both(title, splits, raw=None):
+def beside_both(title, splits, source, column):
     rows = []
     for split in splits:
-        peer = tuned_fasttext(split.train, split.validation, "macro")
+        peer, quickest = tuned_fasttext(split.train, split.validation, "macro")
         models = {"fast": trained("fast", split), "fastText": peer, "SVM": trained("svm", split)}
         for name, model in models.items():
             found = answers(model, split.test)
@@ -113,13 +117,13 @@ def beside_both(title, splits, raw=None):
     means = pd.DataFrame(rows).groupby(0, sort=False).mean()
     found = "; ".join(f"{name} {a:.3f} / {f1:.3f}" for name, a, f1 in means.itertuples())
     yield f"{title}, accuracy / macro F1", "above both", found
-    if raw:
-        yield next(speed(title.partition(",")[0], models["fast"], peer, raw))
+    raw = new_posts(source, column, split)
+    yield next(speed(title.partition(",")[0], models["fast"], peer, quickest, raw))
 
 
 def kaggle():
     split = split_posts(load_posts(DataSettings(source="kaggle")).posts, SplitSettings())
-    return beside_both("Kaggle, duplicate-aware", [split], raw_posts("kaggle", "text"))
+    return beside_both("Kaggle, duplicate-aware", [split], "kaggle", "text")
 
 
 def unseen_events(source, title, column):
@@ -128,7 +132,7 @@ def unseen_events(source, title, column):
     events = sorted(posts.frame["event"].unique())
     folds = (events[start::EVENT_FOLDS] for start in range(EVENT_FOLDS))
     splits = (split_posts(posts, SplitSettings(method="event", test_events=f)) for f in folds)
-    return beside_both(f"{title}, unseen events", splits, raw_posts(source, column))
+    return beside_both(f"{title}, unseen events", splits, source, column)
 
 
 def t6():
@@ -150,7 +154,7 @@ def command():
         run(5_000, "train posts.csv --model fast --out model")
         predict = "predict posts.csv --model model --out labelled.csv"
         ten = sorted(run(10, predict) for _ in range(5))[2]
-        yield "`crisisflow predict`, ten posts", "1.5 s", f"**{ten[0]:.2f} s**"
+        yield "`crisisflow predict`, ten posts, after the first use", "1.5 s", f"**{ten[0]:.2f} s**"
         million, ten_million = (in_words(*run(count, predict)) for count in (10**6, 10**7))
         yield "A million posts, CSV to CSV", "10 s, 500 MB", f"**{million}**"
         yield "Ten million", "the same memory", ten_million

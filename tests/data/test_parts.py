@@ -55,10 +55,11 @@ def test_a_fault_in_a_late_part_is_placed_and_leaves_no_output(posts, model, las
     assert list(posts.parent.iterdir()) == [posts]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "iso2022_jp"])
 def test_the_encoding_is_found_however_late_it_shows(posts, monkeypatch, encoding):
     monkeypatch.setattr(reader, "_BLOCK", 64)
     last = "L’école est fermée, déjà inondée près de la forêt"
+    last = "地震です。助けてください" if encoding.endswith("jp") else last
     posts.write_text("\n".join(["text", *["the river is rising"] * 500, last]), encoding)
     assert read_table(posts, "text").texts("text")[-1] == last
 

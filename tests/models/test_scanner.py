@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from crisisflow.data.table import LONGEST_POST
 from crisisflow.models.fast.characters import character_table
-from crisisflow.models.fast.scanner import LONGEST_WORD, scan
+from crisisflow.models.fast.scanner import scan
 from crisisflow.models.fast.vocabulary import PADDING, Vocabulary
 from crisisflow.text.cleaning import clean
 
@@ -19,7 +19,7 @@ posts = st.lists(st.sampled_from(MARKUP) | st.text(st.characters(), max_size=3))
 
 
 def words_of(texts):
-    words = scan(texts, character_table())
+    words = scan([clean(text) for text in texts], character_table())
     return [[words.written(word) for word in range(*post)] for post in words.posts]
 
 
@@ -50,10 +50,14 @@ def test_the_words_of_a_post(post, words):
 
 @settings(max_examples=1000)
 @given(posts)
-def test_a_raw_post_has_the_words_of_its_masked_form(post):
-    masked = clean(post)
-    if clean(masked) == masked:  # Not so for "&#38;lt;", which has a layer more to decode.
-        assert hashes_of([post]) == hashes_of([masked])
+def test_a_raw_post_has_the_words_of_its_masked_form_or_is_marked(post):
+    if not scan([post], character_table()).doubtful[0]:
+        assert hashes_of([post]) == hashes_of([clean(post)])
+
+
+def test_usual_posts_are_not_marked():
+    usual = ["RT @desk: 12 dead &amp; 3 hurt… https://t.co/x", "Inondé 🔥 call 555-0142", "[link]"]
+    assert scan([*usual, "a@b.org"], character_table()).doubtful.tolist() == [0, 0, 0, 1]
 
 
 @given(st.lists(posts, max_size=5))
@@ -75,7 +79,7 @@ def test_any_posts_are_spelt_within_bounds_and_apart(vocabulary, texts):
         ("flooding floodwaters", "flood ##ing flood ##water ##s"),
         ("floodxxing zzz 水 洪", "flood ##ing 洪"),
         ("call +1 (202) 555-0199", "##a 0"),
-        ("a" * (LONGEST_WORD + 1), "a" + " ##a" * (LONGEST_WORD - 1) + " a"),
+        ("a" * 129, "a" + " ##a" * 128),
     ],
 )
 def test_an_unknown_word_is_spelt_with_its_longest_pieces(vocabulary, post, entries):

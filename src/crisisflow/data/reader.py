@@ -72,8 +72,8 @@ def _check_size(path: Path, size: int, limit: int) -> None:
 def _opener(path: Path) -> Opener:
     with path.open("rb") as file:
         blocks = iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b"")
-        telling = chain(islice(blocks, 1), (block for block in blocks if not block.isascii()))
-        data = b"".join(islice(telling, _BLOCKS_OF_EVIDENCE))
+        telling = (block for block in blocks if not block.isascii() or b"\x1b" in block)
+        data = next(blocks, b"") + b"".join(islice(telling, _BLOCKS_OF_EVIDENCE))
     # The two left out are made of plain ASCII, so "~{" in a post would be taken for one.
     found = chardet.detect(
         data, max_bytes=len(data) or 1, exclude_encodings=["hz-gb-2312", "utf-7"]

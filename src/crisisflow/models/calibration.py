@@ -16,7 +16,10 @@ class Calibration(BaseModel, frozen=True):
     bias: list[float]
 
     def apply(self, probabilities: Probabilities, target: Target) -> Probabilities:
-        return from_scores(self.scale * _scores(probabilities, target) + self.bias, target)
+        return self.of_scores(_scores(probabilities, target), target)
+
+    def of_scores(self, scores: NDArray[Any], target: Target) -> Probabilities:
+        return from_scores(self.scale * scores + self.bias, target)
 
     @classmethod
     def fit(

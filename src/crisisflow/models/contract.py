@@ -62,7 +62,7 @@ class Model(ABC, Generic[S]):
     libraries: ClassVar[tuple[str, ...]] = ()
     """Distributions, beyond the core, that it needs to predict."""
     compiled: ClassVar[bool] = False
-    """Whether `_predict` masks raw posts itself, and can run on several threads at once."""
+    """Whether it predicts best in small parts, on several threads."""
 
     def __init__(self, settings: S | None = None) -> None:
         self.settings = settings or self.settings_type()
@@ -164,16 +164,19 @@ class Model(ABC, Generic[S]):
 
         def answer(start: int) -> None:
             rows = slice(start, start + size)
-            found = self._predict(posts[rows] if self.compiled else list(map(clean, posts[rows])))
-            for target, probabilities in zip(self.targets, found, strict=True):
-                if calibration := self.calibration.get(target.name):
-                    probabilities = calibration.apply(probabilities, target)
+            for target, probabilities in zip(
+                self.targets, self._calibrated(posts[rows]), strict=True
+            ):
                 result[target.name][rows] = probabilities
 
         for_each(answer, range(0, len(posts), size), threaded=self.compiled)
         if self.outcome:
             result[self.outcome.name] = follow(self.outcome, self.targets, result)[0]
         return result
+
+    def _calibrated(self, raw: list[str]) -> list[Probabilities]:
+        found = zip(self.targets, self._predict([clean(text) for text in raw]), strict=True)
+        return [self.calibration[t.name].apply(p, t) if self.calibration else p for t, p in found]
 
     def decisions(self, by_target: Mapping[str, Probabilities]) -> dict[str, Flags]:
         """Each target's answer as if it were asked, and where those answers lead a cascade."""

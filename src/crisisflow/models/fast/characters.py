@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from crisisflow.text.cleaning import ALONE, plain
 
 # An entry holds a kind in its lowest bits, then flags, then the character as words spell it.
+# These numbers are part of the saved format.
 SPACE, LETTER, OTHER, DIGIT, SIGN, MARKUP = range(6)
 """A sign is a word of its own. Markup may be part of a link, a mention or an entity."""
 KIND = 7
@@ -17,8 +18,10 @@ IN_NAME = 8
 """It can be part of a user's name."""
 UNSTABLE = 16
 """`clean` may remove it, replace it, or join it to its neighbour."""
-SMALL, CAPITAL = 32, 64
-FOLDED = 7
+_NO_CAPITAL, _ANY = 32, 64
+FOLLOWS, AFTER = _NO_CAPITAL | _ANY, 2
+"""Which of the two a letter is and, `AFTER` bits higher, which can follow it in one word."""
+FOLDED = 9
 
 _SIZE = 0x20001  # The last entry stands for every later character: all are rare Han, or unseen.
 _ALONE = re.compile(f"[{ALONE}?!$%]")
@@ -42,12 +45,14 @@ def _entry(character: str, joins: bool) -> int:
     changed = cleaned != character and character != _ELLIPSIS
     flags = UNSTABLE * bool(changed or joins or unicodedata.combining(character))
     flags |= IN_NAME * (character.isalnum() or character == "_")
-    flags |= SMALL * character.islower() | CAPITAL * character.isupper()
+    if (kind := _kind(character)) == LETTER:  # A capital after a small letter starts a word.
+        flags |= _ANY if character.isupper() else FOLLOWS
+        flags |= (_NO_CAPITAL if character.islower() else _ANY) << AFTER
     if character.lower() != character.upper():  # Accents go, as in the bundled table's words.
         folded = unicodedata.normalize("NFD", character.lower())[0]
     else:
         folded = character
-    return _kind(character) | flags | ord(folded) << FOLDED
+    return kind | flags | ord(folded) << FOLDED
 
 
 def _kind(character: str) -> int:

@@ -6,13 +6,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from crisisflow.models.batches import Array
-from crisisflow.models.fast.kernels import LINE, kernel, prefetch
+from crisisflow.models.fast.kernels import AHEAD, LINE, kernel, prefetch
 from crisisflow.models.fast.settings import WINDOW
 from crisisflow.models.fast.vocabulary import Tokens
 
 _LARGEST = np.iinfo(np.int8).max
 _TOKENS_IN_16_BITS = np.iinfo(np.int16).max // (WINDOW * _LARGEST)
-_AHEAD = 12  # Tokens.
 
 
 class Folded:
@@ -35,7 +34,11 @@ class Folded:
 
     def scores(self, tokens: Tokens) -> Array:
         """Posts by all targets' labels, before softmax or sigmoid."""
-        return _scores(tokens.ids, tokens.bounds, self._table, self._peaks, self._head, self._bias)
+        # A tuple's length is part of its type, so the loops are compiled for this very width.
+        filters = (True,) * self._head.shape[1]
+        return _scores(
+            tokens.ids, tokens.bounds, self._table, filters, self._peaks, self._head, self._bias
+        )
 
     def contributions(self, ids: Array) -> Array:
         """For one post with its padding: tokens by labels, what each adds to the label's score."""
@@ -52,12 +55,20 @@ class Folded:
 
 
 @kernel
-def _scores(ids: Array, bounds: Array, table: Array, peaks: int, head: Array, bias: Array) -> Array:
+def _scores(
+    ids: Array,
+    bounds: Array,
+    table: Array,
+    filters: tuple[bool, ...],
+    peaks: int,
+    head: Array,
+    bias: Array,
+) -> Array:
     """In plain loops, of which the compiler makes vector instructions.
 
     The result lies label by label in memory, which NumPy's softmax reads three times as fast.
     """
-    width, scores = table.shape[2], np.empty((len(bias), len(bounds) - 1)).T
+    width, scores = len(filters), np.empty((len(bias), len(bounds) - 1)).T
     highest, total = np.empty(width, np.int16), np.empty(width, np.int16)
     features = np.empty(width, np.float32)
     for post in range(len(scores)):
@@ -67,7 +78,7 @@ def _scores(ids: Array, bounds: Array, table: Array, peaks: int, head: Array, bi
             total[:] = 0
             for at in range(start, min(start + _TOKENS_IN_16_BITS, stop)):
                 a, b, c = np.uint64(ids[at - 1]), np.uint64(ids[at]), np.uint64(ids[at + 1])
-                prefetch(table, ids[min(at + _AHEAD, len(ids) - 1)])
+                prefetch(table, ids[min(at + AHEAD, len(ids) - 1)])
                 for f in range(width):
                     found = np.int16(table[a, 0, f] + table[b, 1, f] + table[c, 2, f])
                     found = max(found, np.int16(0))

@@ -1,6 +1,7 @@
 """How functions are compiled: by Numba, on first use, and then kept on disk."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ Function = Callable[..., Any]
 
 LINE = 64
 """Bytes in a cache line."""
+AHEAD = 12
+"""How many steps before its use a row is prefetched."""
 _SOURCES = value_hash([file_hash(path) for path in sorted(Path(__file__).parent.glob("*.py"))])
 
 
@@ -21,7 +24,10 @@ def kernel(function: Function) -> Function:
     # Numba notices a change to a function's own file alone, and would run an old copy of what it
     # imports. The cache is by name.
     function.__qualname__ += f"_{_SOURCES[:12]}"
-    return njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function)
+    compiled = njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # With no folder to write to, each process compiles for itself.
+        compiled.enable_caching()
+    return compiled
 
 
 def inlined(function: Function) -> Function:
@@ -45,6 +51,6 @@ _prefetch: Function = intrinsic(_lowered)
 @inlined
 def prefetch(array: Any, row: int) -> None:
     """Have a row brought into the cache, and do not wait for it."""
-    start = array.ctypes.data + types.uint64(row * array.strides[0])
+    start = array.ctypes.data + types.uint64(row) * types.uint64(array.strides[0])
     for line in range(0, array.strides[0], LINE):
         _prefetch(start + types.uint64(line))

@@ -21,6 +21,7 @@ from crisisflow.models.fast.vocabulary import Vocabulary
 from crisisflow.models.objective import by_target
 from crisisflow.models.pytorch.model import TorchModel
 from crisisflow.models.pytorch.settings import Recipe
+from crisisflow.text.cleaning import clean
 
 if TYPE_CHECKING:
     from optuna.trial import BaseTrial
@@ -81,8 +82,22 @@ class Fast(TorchModel[FastSettings]):
         self._arrays, self._folded = arrays, Folded(arrays, self.settings.filters)
 
     def _predict(self, texts: list[str]) -> list[Probabilities]:
-        scores = by_target(self._folded.scores(self._vocabulary.encode(texts)), self.targets)
-        return list(map(from_scores, scores, self.targets))
+        return list(map(from_scores, self._scores(texts), self.targets))
+
+    def _calibrated(self, raw: list[str]) -> list[Probabilities]:
+        """Without the time that masking, and a softmax before the calibration's, would take."""
+        if not self.calibration:
+            return self._predict(raw)
+        found = zip(self.targets, self._scores(raw), strict=True)
+        return [self.calibration[target.name].of_scores(scores, target) for target, scores in found]
+
+    def _scores(self, raw: list[str]) -> list[Array]:
+        words = scan(raw, self._vocabulary.characters)
+        scores = self._folded.scores(self._vocabulary.tokens(words))
+        if rows := np.flatnonzero(words.doubtful).tolist():
+            masked = [clean(raw[row]) for row in rows]
+            scores[rows] = self._folded.scores(self._vocabulary.encode(masked))
+        return by_target(scores, self.targets)
 
     def _attention(self, texts: list[str]) -> list[WordWeights]:
         """Each word's share of all that spoke for the first target's likeliest label."""

@@ -2,7 +2,7 @@
 
 A post gives the same words as its `clean` form. The scanner passes over the usual links, mentions
 and entities itself, and all numbers are one word to it, phone numbers too. Where `clean` might do
-more than that, the post goes through `clean` and is scanned again.
+more than that, the post is marked as doubtful.
 """
 
 from typing import NamedTuple
@@ -11,22 +11,21 @@ import numpy as np
 
 from crisisflow.models.batches import Array
 from crisisflow.models.fast.characters import (
-    CAPITAL,
+    AFTER,
     DIGIT,
     FOLDED,
+    FOLLOWS,
     IN_NAME,
     KIND,
     LETTER,
     OTHER,
     SIGN,
-    SMALL,
     SPACE,
     UNSTABLE,
 )
 from crisisflow.models.fast.kernels import inlined, kernel
-from crisisflow.text.cleaning import LINK, PHONE, clean
+from crisisflow.text.cleaning import LINK, PHONE
 
-LONGEST_WORD = 32  # A longer run of letters is cut into several.
 NUMBER = "0"
 EMPTY, _PRIME = np.uint64(0), np.uint64(0x9E3779B97F4A7C55)
 
@@ -49,28 +48,17 @@ class Words(NamedTuple):
     """Where in `codes` each word starts and stops."""
     posts: Array
     """For each post, its first word and the one after its last."""
+    doubtful: Array
+    """For each post, whether its `clean` form may have other words."""
 
     def written(self, word: int) -> str:
         return self.codes[slice(*self.spans[word])].tobytes().decode("utf-32-le")
 
 
 def scan(texts: list[str], characters: Array) -> Words:
-    words, doubtful = _scan_once(texts, characters)
-    if not len(doubtful):
-        return words
-    again = _scan_once([clean(texts[row]) for row in doubtful.tolist()], characters)[0]
-    words.posts[doubtful] = again.posts + len(words.hashes)
-    moved = again._replace(spans=again.spans + np.uint32(len(words.codes)))
-    codes, hashes, spans = map(np.concatenate, zip(words[:3], moved[:3], strict=True))
-    codes.flags.writeable = False  # As before, or Numba would compile its readers twice.
-    return Words(codes, hashes, spans, words.posts)
-
-
-def _scan_once(texts: list[str], characters: Array) -> tuple[Words, Array]:
     codes = _codes(" ".join(["", *texts, ""]))
     ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
-    *found, doubtful = _find_words(codes, ends, characters)
-    return Words(codes, *found), np.flatnonzero(doubtful)
+    return Words(codes, *_find_words(codes, ends, characters))
 
 
 @inlined
@@ -81,7 +69,7 @@ def entry_at(codes: Array, at: int, characters: Array) -> int:
 @inlined
 def extended(hashed: np.uint64, entry: int) -> np.uint64:
     """A word's hash, with one more character."""
-    return (hashed ^ np.uint64(entry >> FOLDED)) * _PRIME
+    return hashed * _PRIME + np.uint64(entry >> FOLDED)
 
 
 @inlined
@@ -152,17 +140,16 @@ def _find_words(codes: Array, ends: Array, characters: Array) -> tuple[Array, Ar
     number = extended(EMPTY, _ZERO << FOLDED)
     at, count = 1, 0
     for post, end in enumerate(ends):
-        first, seen, hashed, length, last = count, 0, EMPTY, 0, 0
+        first, seen, last, hashed, begun = count, 0, 0, EMPTY, at
         while at <= end:
             # With no branch, since a processor cannot guess where a word will end.
             entry = entry_at(codes, at, characters)
-            hump = (last & SMALL != 0) & (entry & CAPITAL != 0)
-            goes_on = (entry & KIND == LETTER) & ~hump & (length < LONGEST_WORD)
+            goes_on = -int((last >> AFTER) & entry & FOLLOWS != 0)  # All bits, or none.
             slot = np.uint64(count)
-            hashes[slot], spans[slot, 0], spans[slot, 1] = hashed, at - length, at
-            count += (length > 0) & ~goes_on
-            hashed = extended(hashed * np.uint64(goes_on & (length > 0)), entry)
-            length = length * goes_on + (entry & KIND == LETTER)
+            hashes[slot], spans[slot, 0], spans[slot, 1] = hashed, begun, at
+            count += (last & KIND == LETTER) & ~goes_on
+            hashed = extended(hashed & np.uint64(goes_on), entry)
+            begun += (at - begun) & ~goes_on
             seen, last, start, at = seen | entry, entry, at, at + 1
             if entry & KIND <= OTHER:
                 continue

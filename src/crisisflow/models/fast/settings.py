@@ -15,8 +15,8 @@ class FastSettings(TorchSettings):
 
     vectors: VectorSettings = VectorSettings()
     min_count: int = Field(5, ge=1)
-    filters: int = Field(96, ge=1, le=1024)
-    summed_filters: int = Field(32, ge=0, le=1024)
+    filters: int = Field(96, ge=1, le=512)
+    summed_filters: int = Field(32, ge=0, le=256)
     max_tokens: int = Field(200, ge=1)
     dropout: float = Field(0.1, ge=0, lt=1)
     perturbation: float = Field(0.4, ge=0)

@@ -21,7 +21,7 @@ def starting_point(settings: FastSettings, texts: list[str]) -> tuple[Vocabulary
     """
     characters = character_table()
     words = scan(texts, characters)
-    _, firsts, places, counts = np.unique(words.hashes, True, True, True)
+    firsts, places, counts = np.unique_all(words.hashes)[1:]
     spelt = np.array([words.written(word).lower() for word in firsts], object)
     table = build_table(settings.vectors, [spelt[places[a:b]].tolist() for a, b in words.posts])
 

@@ -10,10 +10,9 @@ from safetensors.numpy import load_file
 from crisisflow.files import write_arrays
 from crisisflow.models.batches import Array
 from crisisflow.models.fast.characters import KIND, LETTER
-from crisisflow.models.fast.kernels import inlined, kernel
+from crisisflow.models.fast.kernels import AHEAD, inlined, kernel, prefetch
 from crisisflow.models.fast.scanner import (
     EMPTY,
-    LONGEST_WORD,
     Words,
     entry_at,
     extended,
@@ -22,6 +21,7 @@ from crisisflow.models.fast.scanner import (
 from crisisflow.text.word_table import PIECE, pack_words, unpack_words
 
 PADDING = 0
+_LONGEST_PIECE = 20
 
 # A slot holds 42 bits of a hash beside an id, so a word is taken for another once in 10**12 tries.
 _ID_BITS = np.uint64(22)
@@ -66,7 +66,11 @@ class Vocabulary:
         write_arrays(path, {"entries": pack_words(self.entries), "characters": self.characters})
 
     def tokens(self, words: Words) -> Tokens:
-        return Tokens(*_spell(*words, self.characters, self._slots))
+        return Tokens(
+            *_spell(
+                words.codes, words.hashes, words.spans, words.posts, self.characters, self._slots
+            )
+        )
 
     def encode(self, texts: list[str]) -> Tokens:
         return self.tokens(scan(texts, self.characters))
@@ -81,23 +85,27 @@ def _keys(entries: Sequence[str], characters: Array) -> Array:
 
 
 @inlined
+def _home(key: np.uint64, slots: Array) -> Any:
+    return (key * _SPREAD) >> np.uint64(32) & np.uint64(len(slots) - 1)
+
+
+@inlined
 def _slot_of(key: np.uint64, slots: Array) -> Any:
     """The slot that holds the key, or else the empty one where it belongs."""
-    mask = np.uint64(len(slots) - 1)
-    slot = (key * _SPREAD) >> np.uint64(32) & mask
+    slot = _home(key, slots)
     while slots[slot] and slots[slot] >> _ID_BITS != (key * _SPREAD) >> _ID_BITS:
-        slot = (slot + np.uint64(1)) & mask
+        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
     return slot
 
 
 @inlined
-def _id_of(key: np.uint64, slots: Array) -> np.uint64:
+def _id_of(key: np.uint64, slots: Array) -> Any:
     return slots[_slot_of(key, slots)] & _ID
 
 
 @kernel
 def _fill_slots(keys: Array) -> Array:
-    slots = np.zeros(4 << int(np.log2(len(keys) + 1) + 1), np.uint64)
+    slots = np.zeros(8 << int(np.log2(len(keys) + 1) + 1), np.uint64)
     for row, key in enumerate(keys):
         slots[_slot_of(key, slots)] = (key * _SPREAD) & ~_ID | np.uint64(row + 1)
     return slots
@@ -109,10 +117,11 @@ def _spell(
 ) -> tuple[Array, Array, Array]:
     """Longest piece first. A letter that starts no piece is passed over."""
     ids, words = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
-    bounds, prefixes = np.zeros(len(posts) + 1, np.int64), np.empty(LONGEST_WORD, np.uint64)
+    bounds, prefixes = np.zeros(len(posts) + 1, np.int64), np.empty(_LONGEST_PIECE, np.uint64)
     ids[0], count = PADDING, 1
     for post in range(len(posts)):
         for word in range(posts[post, 0], posts[post, 1]):
+            prefetch(slots, _home(hashes[min(word + AHEAD, len(hashes) - 1)], slots))
             found = _id_of(hashes[word], slots)
             if found:
                 ids[count], words[count] = found, word
@@ -122,11 +131,12 @@ def _spell(
             if entry_at(codes, at, characters) & KIND != LETTER:
                 continue
             while at < stop:
-                hashed = EMPTY
-                for place in range(stop - at):
+                hashed, most = EMPTY, min(int(stop - at), _LONGEST_PIECE)
+                for place in range(most):
                     hashed = extended(hashed, entry_at(codes, at + place, characters))
                     prefixes[place] = hashed ^ salt
-                for place in range(stop - at - 1, -1, -1):
+                    prefetch(slots, _home(hashed ^ salt, slots))
+                for place in range(most - 1, -1, -1):
                     found = _id_of(prefixes[place], slots)
                     if found:
                         ids[count], words[count] = found, word
