@@ -10,11 +10,12 @@ augment:
 
 variants:
   svm:
-  ewecnn:
-  no-lexicon: {model: ewecnn, lexicon: false}
-  no-gate: {model: ewecnn, gate: none}
+  # With 3,000 posts and many rare labels, the default schedule stops while the loss still falls.
+  ewecnn: &full {model: ewecnn, learning_rate: 0.006, epochs: 8}
+  no-lexicon: {<<: *full, lexicon: false}
+  no-gate: {<<: *full, gate: none}
   # Get this file from crisislex.org, or remove the variant here and below.
-  emterms: {model: ewecnn, emterms: data/emterms/EMTerms.csv}
+  emterms: {<<: *full, emterms: data/emterms/EMTerms.csv}
 
 ablations:
   ewecnn: [no-lexicon, no-gate, emterms]

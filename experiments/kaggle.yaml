@@ -10,6 +10,7 @@ augment:
 
 variants:
   svm:
+  fast:
   decision-tree:
   tfidf-gcn:
   bert-cnn:

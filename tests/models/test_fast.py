@@ -64,3 +64,12 @@ def test_predicting_imports_no_framework(model, tmp_path):
         "print(*{'torch', 'tensorflow', 'keras', 'sklearn'} & set(sys.modules))"
     )
     assert not subprocess.check_output([sys.executable, "-c", script, tmp_path / "model"]).strip()
+
+
+def test_rare_labels_start_at_their_base_rates(fit, three_targets):
+    """The learning rates are too small to move anything."""
+    train, still = three_targets.train, {"learning_rate": 1e-9, "vector_learning_rate": 0}
+    model = fit("fast", train, three_targets.validation, epochs=1, calibration="none", **still)
+    needs = model.target("needs")
+    rates = train.flags(needs)[train.labelled(needs)].mean(axis=0)
+    assert model.predict_proba([""], "needs")[0] == pytest.approx(rates, abs=1e-3)

@@ -24,6 +24,8 @@ from crisisflow.models.batches import (
 from crisisflow.models.objective import Objective
 from crisisflow.models.pytorch.loop import Task
 
+_UNSEEN = 0.01  # The weight of an answer that no post has.
+
 
 class Outputs(nn.Module):
     """An output layer for each target: posts by all labels by the log-probability of (no, yes)."""
@@ -32,6 +34,14 @@ class Outputs(nn.Module):
         super().__init__()
         self.exclusive = [target.exclusive for target in targets]
         self.layers = nn.ModuleList(nn.Linear(width, len(target.labels)) for target in targets)
+
+    def start_at_base_rates(self, weights: Array) -> None:
+        """With many rare labels, a network would stall while its features learn to say no."""
+        no, yes = np.log(weights.sum(axis=0) + _UNSEEN).T
+        odds = torch.as_tensor(yes - no).split([layer.out_features for layer in self.layers])
+        for layer, own, exclusive in zip(self.layers, odds, self.exclusive, strict=True):
+            if not exclusive:
+                layer.bias.data.copy_(own)
 
     def forward(self, features: Tensor) -> Tensor:
         outputs = []
@@ -67,6 +77,11 @@ class Classifier(nn.Module):
 
     def train_parts(self, inputs: Any, weights: Array, seed: int) -> None:
         """Whatever learns on its own first. `weights` are those of the loss."""
+
+    def start_at_base_rates(self, weights: Array) -> None:
+        for module in self.modules():
+            if isinstance(module, Outputs):
+                module.start_at_base_rates(weights)
 
     def infer(self, inputs: Any) -> Array:
         batches = self.prediction_batches(inputs)
