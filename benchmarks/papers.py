@@ -2,7 +2,8 @@
 
     python benchmarks/papers.py [FOLDER...]     where the studies ran; by default, here
 
-A table lies between `<!-- KIND ARGUMENTS -->` and `<!-- end -->`. KIND is a function below.
+A table lies between `<!-- KIND ARGUMENTS -->` and `<!-- end -->`. KIND is a function below,
+and a `place` is STUDY/FOLD.
 """
 
 import re
@@ -21,7 +22,7 @@ from crisisflow.settings import parse_yaml
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 CLAIMS = parse_yaml(Path(__file__).with_name("claims.yaml"))
-BLOCK = re.compile(r"(<!-- (claims|kaggle|scores)([^>]*) -->\n).*?(<!-- end -->)", re.DOTALL)
+BLOCK = re.compile(r"(<!-- (?!end)(\w+)([^>]*) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def claims():
@@ -50,14 +51,15 @@ def kaggle():
     for study in CLAIMS["kaggle"]:
         found, timings = _comparison(f"{study}/main"), _timings(study)
         for name, scores in found["systems"].items():
-            folders = sorted(_folder(study).glob(f"reports/{study}/runs/main-{name}-[0-9]*"))
+            folders = sorted(study_folder(study).glob(f"reports/{study}/runs/main-{name}-[0-9]*"))
             runs = [read_json(folder / "scores.json") for folder in folders]
             answers = (folders[0] / "predictions.csv").read_text().splitlines()
             tested.add(tuple(line.partition(",")[0] for line in answers))
-            costs = [
-                round(median(timings[run["key"]][metric] for run in runs))
+            seconds, rate = (
+                median(timings[run["key"]][metric] for run in runs)
                 for metric in ("seconds.train", "posts_per_second")
-            ]
+            )
+            costs = [f"{seconds:.1f}", round(rate)]
             row = [len(runs), scores["accuracy"], scores["macro_f1"]]
             rows.setdefault(name, [f"`{name}`", *row, runs[0]["parameters"]["trainable"], *costs])
     if len(tested) > 1:
@@ -65,21 +67,41 @@ def kaggle():
     yield from sorted(rows.values(), key=lambda row: -row[2]["value"])
 
 
-def scores(place, *columns):
-    """`place` is STUDY/FOLD, and a column is a metric or TARGET:METRIC."""
-    found = [(_comparison(place, c.rpartition(":")[0]), c.rpartition(":")) for c in columns]
-    first = found[0][0]
-    against = {pair["a"]: pair for pair in first["ablations"]}
-    names = [f"{target} {metric_name(metric)}".strip() for _, (target, _, metric) in found]
-    yield ["variant", *names, *[f"{names[0]}, less the full model's", "Holm p"] * bool(against)]
-    for name in first["systems"]:
-        row = [f"`{name}`", *(each["systems"][name][metric] for each, (*_, metric) in found)]
-        if pair := against.get(name):
-            row += [pair["differences"][found[0][1][2]], PValue(pair["holm_p"])]
-        yield row + ["", ""] * bool(against and not pair)
+def scores(place, *metrics):
+    yield ["variant", *map(metric_name, metrics)]
+    for name, found in _comparison(place)["systems"].items():
+        yield [f"`{name}`", *(found[metric] for metric in metrics)]
 
 
-def _folder(study):
+def ablations(place, *targets):
+    yield [*["target"] * bool(targets), "full model", "ablation", "difference", "Holm p"]
+    for target in targets or [None]:
+        found = _comparison(place, target)
+        for pair in found["ablations"]:
+            change = [pair["differences"][found["metric"]], PValue(pair["holm_p"])]
+            yield [*[target] * bool(targets), f"`{pair['b']}`", f"`{pair['a']}`", *change]
+
+
+def classes(place, variant):
+    metrics, found = ("precision", "recall", "f1"), _comparison(place)
+    yield ["class", "test posts", *map(metric_name, metrics)]
+    for label, count in found["support"].items():
+        yield [label, count, *(found["classes"][variant][label][m] for m in metrics)]
+
+
+def synthetic(place, label):
+    study, fold = place.split("/")
+    path = study_folder(study) / "studies" / study / "outputs/augment" / fold / "synthetic.json"
+    yield ["posts", "count", "words", "characters", "vocabulary", "cosine to the real mean"]
+    for kind, found in read_json(path)["labels"][label].items():
+        words, characters, cosine = (
+            "{mean:.3g} ± {sd:.2g}".format(**found[key])
+            for key in ("words", "characters", "cosine_to_real")
+        )
+        yield [kind, found["posts"], words, characters, found["vocabulary"], cosine]
+
+
+def study_folder(study):
     for folder in map(Path, sys.argv[1:] or ["."]):
         if (folder / "reports" / study / "results.json").is_file():
             return folder.resolve()
@@ -89,14 +111,14 @@ def _folder(study):
 @cache
 def _comparison(place, target=None):
     study, fold = place.split("/")
-    by_target = read_json(_folder(study) / "reports" / study / "results.json")["folds"][fold]
+    by_target = read_json(study_folder(study) / "reports" / study / "results.json")["folds"][fold]
     return next(each for each in by_target if not target or each["target"]["name"] == target)
 
 
 def _timings(study):
     from crisisflow.tracking.runs import training_runs
 
-    with chdir(_folder(study)), patch.dict("os.environ"):  # MLflow notes its store there.
+    with chdir(study_folder(study)), patch.dict("os.environ"):  # MLflow notes its store there.
         return {key: run.data.metrics for key, run in training_runs(study).items()}
 
 

@@ -17,6 +17,7 @@ from crisisflow.study.expansion import expand
 from crisisflow.study.settings import read_study
 
 COUNTS = (1_000, 100_000)
+FEWER = {"transformer": (1_000, 10_000)}  # Or a CPU would take half an hour.
 STUDY = "data: {source: posts.csv}\nvariants: {fast: }\ntune: {trials: 2}\nseeds: [42]"
 ONCE = {"epochs": 1, "language_epochs": 1, "augmented": "false"}
 
@@ -55,6 +56,7 @@ def measured(name, count):
 if __name__ == "__main__":
     print("| step |", " | ".join(f"{count:,} posts" for count in COUNTS), "|\n| --- | --- | --- |")
     for name in sys.argv[1:] or model_names():
-        small, large = (measured(name, count) for count in COUNTS)
+        small, large = (measured(name, count) for count in FEWER.get(name, COUNTS))
+        note = f" ({FEWER[name][1]:,} posts)" if name in FEWER else ""
         for title in small:
-            print(f"| {title} | {small[title]} | {large[title]} |", flush=True)
+            print(f"| {title} | {small[title]} | {large[title]}{note} |", flush=True)

@@ -36,6 +36,7 @@ variants:
   social: {epochs: 1, filters: 8, units: 8, max_tokens: 20}
   bert-cnn: {epochs: 1, encoder: encoder, input: states}
   transformer: {epochs: 1, encoder: encoder}
+  fast: {epochs: 1}
 seeds: [1]
 bootstrap: {resamples: 200}
 """
@@ -181,7 +182,7 @@ def test_each_papers_system_gives_the_same_under_both_engines(
     results = read_json(report / "out/results.json")
     assert results == read_json(study.root / "reports/papers/results.json")
     outcome = results["folds"]["main"][-1]
-    assert (outcome["target"]["name"], len(outcome["systems"])) == ("outcome", 6)
+    assert (outcome["target"]["name"], len(outcome["systems"])) == ("outcome", 7)
 
 
 def test_an_unreachable_mlflow_stops_the_pipeline_before_any_work(first, kubeflow, tools, capsys):
