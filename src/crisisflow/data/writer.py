@@ -58,7 +58,7 @@ def _rows(frames: Frames) -> Iterator[tuple[Any, ...]]:
 
 
 def _delimited(names: list[Any], frames: Frames, path: Path, separator: str) -> None:
-    # Arrow's own writer quotes every cell, and Python's takes three times as long as the model.
+    # Arrow's own writer quotes every cell, and Python's formats them one at a time.
     with path.open("wb") as file:
         for frame in chain([pd.DataFrame([names], dtype=object)], frames):
             cells = [_cells(column, separator) for _, column in frame.items()]

@@ -66,7 +66,7 @@ def _scores(
 ) -> Array:
     """In plain loops, of which the compiler makes vector instructions.
 
-    The result lies label by label in memory, which NumPy's softmax reads three times as fast.
+    The result lies label by label in memory, where NumPy's softmax is quicker.
     """
     width, scores = len(filters), np.empty((len(bias), len(bounds) - 1)).T
     highest, total = np.empty(width, np.int16), np.empty(width, np.int16)

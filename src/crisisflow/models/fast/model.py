@@ -33,7 +33,7 @@ _FEWEST_BATCHES, _SMALLEST_BATCH = 128, 8  # A small dataset needs as many steps
 
 
 class Fast(TorchModel[FastSettings]):
-    """One convolution over word vectors, compiled for prediction. The one to ship."""
+    """One convolution over word vectors, compiled for prediction."""
 
     name = "fast"
     settings_type = FastSettings
