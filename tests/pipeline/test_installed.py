@@ -54,9 +54,9 @@ def test_the_default_study_runs_and_a_second_repro_runs_nothing(study):
     assert {"train@main-svm-42", "train@main-cnn-bigru-attention-42"} < study.stages()
     assert study.stages() == set()
     assert study.stages("crisisflow", "run") == set()
-    assert study.statuses() == ["FINISHED"] * (2 * (1 + 2 + 1) + 1)
+    assert study.statuses() == ["FINISHED"] * (3 * (1 + 2 + 1) + 1)
     accuracies = [read_json(path)["accuracy"] for path in study.root.glob("reports/metrics/*")]
-    assert len(accuracies) == 2
+    assert len(accuracies) == 3
     assert all(0.6 < accuracy < 0.92 for accuracy in accuracies)
 
 
@@ -64,7 +64,7 @@ def test_dvc_shows_metrics_and_plots(study):
     shown = study.run("dvc", "metrics", "show") + study.run("dvc", "plots", "show")
     assert re.search(r"main-svm-42\.json +0\.\d+", shown)
     assert "failed" not in shown
-    assert (study.root / "dvc_plots/index.html").read_text().count("<img") == 10
+    assert (study.root / "dvc_plots/index.html").read_text().count("<img") == 13
 
 
 def test_an_install_compiles_its_pipelines_and_predicts_with_the_champion(study, sample_file):
