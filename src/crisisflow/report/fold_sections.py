@@ -18,7 +18,7 @@ from crisisflow.text.normal_forms import is_stop_word
 _MOST_CLOUDS, _WORDS_IN_CLOUD = 12, 40
 _MANY_PAIRS = 10
 _NOT_A_CAUSE = Note(
-    "Darker words got more of the attention layer's weight, in the first seed; in `fast`, they "
+    "Darker words got more of the attention layer's weight, in the first seed; in fast, they "
     "added more to the first target's answer. The posts are drawn at random. Attention shows where "
     "a model looked, not why it decided.",
     "aside",
