@@ -27,7 +27,7 @@ def synthetic_posts(count: int, seed: int = 0, longer: int = 1) -> pd.DataFrame:
 
 
 def write_posts(path: Path, count: int, labels: int, longer: int) -> None:
-    """A part at a time, for any count. Each of the two labels is cut into several at random."""
+    """A part at a time, for any count. Each of the two labels is cut into several, by row."""
     for start in range(0, count, _AT_ONCE):
         posts = synthetic_posts(min(_AT_ONCE, count - start), start, longer)
         posts["id"] = posts.index + start

@@ -73,10 +73,11 @@ def new_posts(source, column, split):
 
 
 def speed(name, ours, peer, quickest, texts):
-    (one, theirs, most), (two,) = rates([ours, peer, quickest], texts), rates([ours], texts, 2)
+    one, theirs, most = rates([ours, peer, quickest], texts)
     found = f"**{one / theirs:.1f} times**: {one:,.0f} against {theirs:,.0f} ({peer.about})"
     found += f"; {one / most:.1f} times its quickest settings"
     yield f"Posts a second on one core, {name}", "5 times fastText, then 10", found
+    (two,) = rates([ours], texts, cores=2)
     yield "The same on two cores", "near-linear", f"{two / one:.2f} times one core"
 
 

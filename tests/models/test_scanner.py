@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from crisisflow.data.table import LONGEST_POST
 from crisisflow.models.fast.characters import character_table
 from crisisflow.models.fast.scanner import scan
-from crisisflow.models.fast.vocabulary import PADDING, Vocabulary
+from crisisflow.models.fast.vocabulary import Vocabulary
 from crisisflow.text.cleaning import clean
+from crisisflow.text.word_table import PADDING
 
 MARKUP = (
     *("http://", "https://", "HTTP://", "www.", "WWW.", "pic.twitter.com/", "t.co/x", ".org"),

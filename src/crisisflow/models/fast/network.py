@@ -9,8 +9,8 @@ from torch.nn.functional import normalize, pad
 from crisisflow.data.posts import Target
 from crisisflow.models.batches import Array, Rows
 from crisisflow.models.fast.settings import WINDOW, FastSettings
-from crisisflow.models.fast.vocabulary import PADDING
 from crisisflow.models.pytorch.classifier import Classifier, Outputs, weighted_loss
+from crisisflow.text.word_table import PADDING
 
 # Adam's usual epsilon moves a word that was seen once as far as one that is seen in every batch.
 _VECTOR_EPSILON = 1e-4

@@ -18,9 +18,8 @@ from crisisflow.models.fast.scanner import (
     extended,
     scan,
 )
-from crisisflow.text.word_table import PIECE, pack_words, unpack_words
+from crisisflow.text.word_table import PADDING, PIECE, pack_words, unpack_words
 
-PADDING = 0
 _LONGEST_PIECE = 20
 
 # A slot holds 42 bits of a hash beside an id, so a word is taken for another once in 10**12 tries.

@@ -15,7 +15,7 @@ from crisisflow.models.batches import Array, Rows, random_batches
 from crisisflow.models.gcn.graph import WordGraph
 from crisisflow.models.gcn.settings import GcnSettings
 from crisisflow.models.objective import Objective
-from crisisflow.models.pytorch.classifier import Classifier, Outputs, beside
+from crisisflow.models.pytorch.classifier import Classifier, Outputs, beside, weighted_loss
 from crisisflow.models.pytorch.loop import Task, train_module
 from crisisflow.models.pytorch.settings import Recipe
 
@@ -142,7 +142,7 @@ class Fusion(Classifier):
         nodes = nn.ModuleList([self.gcn, outputs := Outputs(_GCN_WIDTHS[-1], self._targets)])
 
         def loss(rows: Rows | None = None) -> Tensor:
-            return -(labels * outputs(nodes[0]())).sum() / len(labels)
+            return weighted_loss(outputs(nodes[0]()), labels)
 
         steps = [np.arange(len(labels))] * _WORD_STEPS
         task = Task(lambda size, rng: steps, loss, lambda: {"validation_loss": float(loss())})

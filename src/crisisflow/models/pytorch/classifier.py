@@ -102,7 +102,7 @@ class Classifier(nn.Module):
         )
 
 
-def weighted_loss(outputs: Tensor, weights: Array) -> Tensor:
+def weighted_loss(outputs: Tensor, weights: Array | Tensor) -> Tensor:
     return -(beside(outputs, weights) * outputs).sum() / len(weights)
 
 
