@@ -10,6 +10,8 @@ from crisisflow.data.posts import Posts, Probabilities, Target
 from crisisflow.models.batches import Array
 from crisisflow.models.class_weights import answer_weights
 
+_UNSEEN = 0.01  # The weight of an answer that no post has.
+
 
 class Objective:
     def __init__(self, train: Posts, validation: Posts, balanced: bool) -> None:
@@ -17,6 +19,16 @@ class Objective:
         self._validation = validation
         # The loss on a class that training lacks can only rise, and would stop training at once.
         self._held_out = _loss_weights(validation, balanced) * self.weights.any(axis=0)
+
+    def base_odds(self) -> list[Array | None]:
+        """For each target of several labels a post, the log-odds at which its outputs start.
+
+        With many rare labels, a network would stall while its features learn to say no.
+        """
+        no, yes = np.log(self.weights.sum(axis=0, keepdims=True) + _UNSEEN).transpose(2, 0, 1)
+        targets = self._validation.targets
+        found = zip(targets, by_target(yes - no, targets), strict=True)
+        return [None if target.exclusive else odds[0] for target, odds in found]
 
     def validate(self, outputs: Array) -> dict[str, float]:
         """For early stopping and the learning curve."""

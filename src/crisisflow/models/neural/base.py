@@ -11,7 +11,7 @@ from crisisflow.data.posts import Posts, Probabilities
 from crisisflow.devices import CPU, torch_device
 from crisisflow.errors import require
 from crisisflow.files import write_arrays
-from crisisflow.models.batches import Encoded
+from crisisflow.models.batches import Array, Encoded
 from crisisflow.models.contract import Model, OnEpoch, Work
 from crisisflow.models.neural.settings import KerasSettings
 from crisisflow.models.objective import Objective, per_target
@@ -56,14 +56,16 @@ class KerasModel(Model[S]):
     def _fit(
         self, train: Posts, validation: Posts, prepared: Path, seed: int, on_epoch: OnEpoch
     ) -> None:
-        self._build(prepared, seed)
+        objective = Objective(train, validation, self.settings.class_weights)
+        self._build(prepared, seed, objective.base_odds())
         from crisisflow.models.neural.loop import train_network
 
         inputs = self._encode(train.texts), self._encode(validation.texts)
-        objective = Objective(train, validation, self.settings.class_weights)
         train_network(self._network, self._step, *inputs, objective, self.settings, seed, on_epoch)
 
-    def _build(self, folder: Path, seed: int | None = None) -> None:
+    def _build(
+        self, folder: Path, seed: int | None = None, odds: list[Array | None] | None = None
+    ) -> None:
         require("keras", "neural")
         self._load_parts(folder)
         import keras
@@ -78,7 +80,7 @@ class KerasModel(Model[S]):
             keras.backend.clear_session(free_memory=False)
             keras.utils.set_random_seed(seed)
         inputs, features = self._layers()
-        self._network = keras.Model(inputs, output_layers(features, self.targets))
+        self._network = keras.Model(inputs, output_layers(features, self.targets, odds))
         self._step = prediction_step(self._network)
 
     def _predict(self, texts: list[str]) -> list[Probabilities]:

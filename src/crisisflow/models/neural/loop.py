@@ -25,11 +25,14 @@ from crisisflow.models.objective import Objective
 from crisisflow.models.stopping import EarlyStopping
 
 
-def output_layers(features: Any, targets: list[Target]) -> Any:
-    """Posts by all targets' labels by the log-probability of (no, yes)."""
+def output_layers(features: Any, targets: list[Target], odds: list[Array | None] | None) -> Any:
+    """Posts by all targets' labels by the log-probability of (no, yes), which start at `odds`."""
     outputs = []
-    for target in targets:
-        logits = keras.layers.Dense(1 if target.kind == "binary" else len(target.labels))(features)
+    for target, start in zip(targets, odds or [None] * len(targets), strict=True):
+        layer = keras.layers.Dense(1 if target.kind == "binary" else len(target.labels))
+        logits = layer(features)
+        if start is not None:
+            layer.bias.assign(start)
         if target.kind == "binary":  # One sigmoid unit, which answers for both labels.
             logits = ops.concatenate([-logits, logits], axis=1)
         yes = ops.log_softmax(logits) if target.kind == "multi-class" else ops.log_sigmoid(logits)

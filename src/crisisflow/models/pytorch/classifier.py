@@ -24,8 +24,6 @@ from crisisflow.models.batches import (
 from crisisflow.models.objective import Objective
 from crisisflow.models.pytorch.loop import Task
 
-_UNSEEN = 0.01  # The weight of an answer that no post has.
-
 
 class Outputs(nn.Module):
     """An output layer for each target: posts by all labels by the log-probability of (no, yes)."""
@@ -35,13 +33,10 @@ class Outputs(nn.Module):
         self.exclusive = [target.exclusive for target in targets]
         self.layers = nn.ModuleList(nn.Linear(width, len(target.labels)) for target in targets)
 
-    def start_at_base_rates(self, weights: Array) -> None:
-        """With many rare labels, a network would stall while its features learn to say no."""
-        no, yes = np.log(weights.sum(axis=0) + _UNSEEN).T
-        odds = torch.as_tensor(yes - no).split([layer.out_features for layer in self.layers])
-        for layer, own, exclusive in zip(self.layers, odds, self.exclusive, strict=True):
-            if not exclusive:
-                layer.bias.data.copy_(own)
+    def start_at(self, odds: list[Array | None]) -> None:
+        for layer, own in zip(self.layers, odds, strict=True):
+            if own is not None:
+                layer.bias.data.copy_(torch.as_tensor(own))
 
     def forward(self, features: Tensor) -> Tensor:
         outputs = []
@@ -78,10 +73,10 @@ class Classifier(nn.Module):
     def train_parts(self, inputs: Any, weights: Array, seed: int) -> None:
         """Whatever learns on its own first. `weights` are those of the loss."""
 
-    def start_at_base_rates(self, weights: Array) -> None:
+    def start_at(self, odds: list[Array | None]) -> None:
         for module in self.modules():
             if isinstance(module, Outputs):
-                module.start_at_base_rates(weights)
+                module.start_at(odds)
 
     def infer(self, inputs: Any) -> Array:
         batches = self.prediction_batches(inputs)

@@ -64,7 +64,7 @@ class TorchModel(Model[S]):
             self._network = network = self._build(prepared).to(torch_place())
             inputs, train = self._examples(train, seed)
             objective = Objective(train, validation, self.settings.class_weights)
-            network.start_at_base_rates(objective.weights)
+            network.start_at(objective.base_odds())
             network.train_parts(inputs, objective.weights, seed)
             task = network.task(inputs, self._encode(validation.texts), objective)
             recipe = self._recipe(len(train))
