@@ -135,6 +135,8 @@ variants:                    # a name, then settings; add `model: NAME` if the n
     # vector_learning_rate: 0.01
     # perturbation: 0.4      # length of the adversarial step on a post's vectors; 0: none
     # dropout: 0.1
+    event_dropout: 0.7       # how often an event's own words are hidden; needs an `event` column
+    event_words: telling     # those that give the label away within their event, or all
     max_tokens: 200          # read of each post in training; prediction reads them all
     batch_size: 128          # at most; smaller where an epoch would have under 128 batches
     epochs: 4

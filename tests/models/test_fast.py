@@ -6,6 +6,8 @@ import pytest
 
 from crisisflow.data.posts import Posts
 from crisisflow.models import contract
+from crisisflow.models.fast.events import hiding_rates
+from crisisflow.models.fast.settings import FastSettings
 from crisisflow.models.objective import per_target
 
 
@@ -66,10 +68,37 @@ def test_predicting_imports_no_framework(model, tmp_path):
     assert not subprocess.check_output([sys.executable, "-c", script, tmp_path / "model"]).strip()
 
 
-def test_rare_labels_start_at_their_base_rates(fit, three_targets):
+@pytest.mark.parametrize("name", ["fast", "cnn"])
+def test_rare_labels_start_at_their_base_rates_in_both_frameworks(fit, three_targets, name):
     """The learning rates are too small to move anything."""
-    train, still = three_targets.train, {"learning_rate": 1e-9, "vector_learning_rate": 0}
-    model = fit("fast", train, three_targets.validation, epochs=1, calibration="none", **still)
+    train, still = three_targets.train, {"learning_rate": 1e-9, "class_weights": False}
+    still |= {"vector_learning_rate": 0} if name == "fast" else {}
+    model = fit(name, train, three_targets.validation, epochs=1, calibration="none", **still)
     needs = model.target("needs")
     rates = train.flags(needs)[train.labelled(needs)].mean(axis=0)
     assert model.predict_proba([""], "needs")[0] == pytest.approx(rates, abs=1e-3)
+
+
+def with_keywords(posts, words):
+    """Each event has a word of its own in its posts about a disaster, and its place in all."""
+    events = np.resize(words, len(posts))
+    keyword = np.where(posts.frame["label.label"] == "disaster", events, "")
+    places = np.resize(["paris", "tokyo", "sydney"], len(posts))
+    return posts.assign(event=events, text=posts.frame["text"] + " " + keyword + " " + places)
+
+
+@pytest.mark.parametrize(("which", "place"), [("telling", 0), ("all", 0.7)])
+def test_the_words_that_collected_an_event_are_hidden(model, binary, which, place):
+    train, vocabulary = with_keywords(binary[0], ["alice", "bob", "carol"]), model._vocabulary
+    settings, tokens = FastSettings(event_words=which), len(vocabulary.entries) + 1
+    rates = hiding_rates(model._encode(train.texts), train, tokens, settings)
+    found = rates[model._encode(["bob tokyo the water"])[0]]
+    assert found == pytest.approx([0.7, place, 0, 0], abs=0.05)
+
+
+def test_hiding_them_finds_more_of_the_next_events_posts(fit, binary):
+    validation = binary[1]
+    parts = [with_keywords(posts, ["alice", "bob", "carol"]) for posts in binary]
+    new = validation[validation.frame["label.label"] == "disaster"].texts
+    hidden, shown = (fit("fast", *parts, vectors={}, event_dropout=rate) for rate in (0.7, 0))
+    assert hidden.predict(new).count("disaster") > shown.predict(new).count("disaster") + 5

@@ -68,6 +68,13 @@ class Fast(TorchModel[FastSettings]):
         tokens = self._vocabulary.encode(texts).by_post()
         return [post[: self.settings.max_tokens] for post in tokens]
 
+    def _examples(self, train: Posts, seed: int) -> tuple[list[Array], Posts]:
+        from crisisflow.models.fast.events import hiding_rates
+
+        inputs, tokens = self._encode(train.texts), len(self._vocabulary.entries) + 1
+        self._network.hide(hiding_rates(inputs, train, tokens, self.settings))
+        return inputs, train
+
     def _recipe(self, posts: int) -> Recipe:
         size = min(self.settings.batch_size, max(posts // _FEWEST_BATCHES, _SMALLEST_BATCH))
         return self.settings.model_copy(update={"batch_size": size})

@@ -9,7 +9,7 @@ from torch.nn.functional import normalize, pad
 from crisisflow.data.posts import Target
 from crisisflow.models.batches import Array, Rows
 from crisisflow.models.fast.settings import WINDOW, FastSettings
-from crisisflow.models.pytorch.classifier import Classifier, Outputs, weighted_loss
+from crisisflow.models.pytorch.classifier import Classifier, Outputs, beside, weighted_loss
 from crisisflow.text.word_table import PADDING
 
 # Adam's usual epsilon moves a word that was seen once as far as one that is seen in every batch.
@@ -24,6 +24,11 @@ class FastNetwork(Classifier):
         self.convolution = nn.Linear(WINDOW * vectors.shape[1], width)
         self.dropout = nn.Dropout(settings.dropout)
         self.outputs = Outputs(width, targets)
+        self.hidden: Tensor | None = None
+
+    def hide(self, rates: Array) -> None:
+        """In training, each token this often."""
+        self.hidden = beside(self, rates) if rates.any() else None
 
     def forward(self, ids: Tensor, _: Tensor) -> Tensor:
         return self._read(self.words(ids), ids != PADDING)
@@ -40,6 +45,9 @@ class FastNetwork(Classifier):
         """Of each post after a step in the direction that hurts most (Miyato et al. 2017)."""
         ids, _ = self.batch(inputs, rows)
         vectors, mask = self.words(ids), ids != PADDING
+        if self.hidden is not None:  # One draw for a post, so that its event's words go together.
+            draw = torch.rand(len(ids), 1, device=ids.device)
+            vectors = vectors * (draw >= self.hidden[ids])[..., None]
         if self.settings.perturbation:
             probe = vectors.detach().requires_grad_()
             (slope,) = torch.autograd.grad(weighted_loss(self._read(probe, mask), weights), probe)

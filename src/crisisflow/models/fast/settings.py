@@ -1,6 +1,6 @@
 """The settings of `fast`."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -20,6 +20,8 @@ class FastSettings(TorchSettings):
     max_tokens: int = Field(200, ge=1)
     dropout: float = Field(0.1, ge=0, lt=1)
     perturbation: float = Field(0.4, ge=0)
+    event_dropout: float = Field(0.7, ge=0, le=1)
+    event_words: Literal["telling", "all"] = "telling"
     class_weights: bool = False
     batch_size: int = Field(128, ge=1)
     learning_rate: float = Field(0.003, gt=0, le=1)
