@@ -15,6 +15,7 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+from fitted import trained
 from peer import tuned_fasttext
 from posts import write_posts
 from processes import in_words, measure_python
@@ -25,19 +26,11 @@ from crisisflow.data.reader import read_table
 from crisisflow.data.source import DataSettings, load_posts
 from crisisflow.data.splits import SplitSettings, split_posts
 from crisisflow.files import files_under
-from crisisflow.models.registry import new_model
 from crisisflow.text.cleaning import clean
 
 SEEDS = range(42, 47)
 EVENT_FOLDS = 6
 ROUNDS = 9
-
-
-def trained(name, split, seed=42):
-    model = new_model(name)
-    with TemporaryDirectory() as prepared:
-        model.prepare(split.train, split.validation, Path(prepared))
-        return model.fit(split.train, split.validation, Path(prepared), seed)
 
 
 def answers(model, posts):
@@ -87,13 +80,13 @@ def humaid():
     seconds, scores = [], []
     for seed in SEEDS:
         started = time.perf_counter()
-        model = trained("fast", split, seed)
+        model = trained("fast", split.train, split.validation, seed)
         seconds.append(time.perf_counter() - started)
         scores.append(f1_score(*answers(model, split.test), average="weighted"))
     peer, quickest = tuned_fasttext(split.train, split.validation, "weighted")
     theirs, svm = (
         f1_score(*answers(each, split.test), average="weighted")
-        for each in (peer, trained("svm", split))
+        for each in (peer, trained("svm", split.train, split.validation))
     )
     yield from speed("HumAID", model, peer, quickest, new_posts("humaid", "tweet_text", split))
     found = f"**{mean(scores):.3f}** ({min(scores):.3f} to {max(scores):.3f})"
@@ -111,7 +104,8 @@ def beside_both(title, splits, source, column):
     rows = []
     for split in splits:
         peer, quickest = tuned_fasttext(split.train, split.validation, "macro")
-        models = {"fast": trained("fast", split), "fastText": peer, "SVM": trained("svm", split)}
+        ours, svm = (trained(name, split.train, split.validation) for name in ("fast", "svm"))
+        models = {"fast": ours, "fastText": peer, "SVM": svm}
         for name, model in models.items():
             found = answers(model, split.test)
             rows.append((name, accuracy_score(*found), f1_score(*found, average="macro")))

@@ -7,16 +7,14 @@ Each side goes from cleaned text to a network trained for the same epochs, traci
 
 import sys
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import keras
+from fitted import accuracy, trained
 from keras import layers, ops
 
 from crisisflow.data.augmentation import AugmentSettings, augment_posts
 from crisisflow.data.source import DataSettings, load_posts
 from crisisflow.data.splits import SplitSettings, split_posts
-from crisisflow.models.registry import new_model
 from crisisflow.text.cleaning import tokenize
 from crisisflow.text.word_table import BUNDLED, WordTable
 
@@ -24,11 +22,8 @@ EPOCHS = 3
 
 
 def ours(train, validation):
-    model = new_model("cnn-bigru-attention", {"epochs": EPOCHS, "patience": EPOCHS})
-    with TemporaryDirectory() as prepared:
-        model.prepare(train, validation, Path(prepared))
-        model.fit(train, validation, Path(prepared), seed=0)
-    return (validation.frame[model.target().column] == model.predict(validation.texts)).mean()
+    model = trained("cnn-bigru-attention", train, validation, 0, epochs=EPOCHS, patience=EPOCHS)
+    return accuracy(model, validation)
 
 
 def plain(train, validation):
@@ -57,12 +52,12 @@ def compare(source):
     train, found = augment_posts(split.train, AugmentSettings()), []
     for side in (plain, ours):
         started = time.perf_counter()
-        accuracy = side(train, split.validation)
-        found.append((EPOCHS * len(train) / (time.perf_counter() - started), accuracy))
-    (theirs, their_accuracy), (rate, accuracy) = found
+        score = side(train, split.validation)
+        found.append((EPOCHS * len(train) / (time.perf_counter() - started), score))
+    (theirs, their_accuracy), (rate, score) = found
     return (
         f"**{rate / theirs:.1f} times**: {rate:,.0f} against {theirs:,.0f} posts a second; "
-        f"validation accuracy {accuracy:.3f} against {their_accuracy:.3f}"
+        f"validation accuracy {score:.3f} against {their_accuracy:.3f}"
     )
 
 
