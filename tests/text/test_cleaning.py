@@ -63,3 +63,8 @@ def test_any_text_becomes_storable_tokens(text):
     cleaned = clean(text)
     assert cleaned.encode().decode() == cleaned
     assert all(token.split() == [token] for token in tokenize(cleaned))
+
+
+@given(st.text("aZ1'_ #-@[].", max_size=30))
+def test_an_ascii_post_has_the_same_tokens_beside_another_script(post):
+    assert tokenize(f"{post} 洪") == [*tokenize(post), "洪"]

@@ -43,6 +43,7 @@ ALONE = _UNSPACED + _EMOJI
 _MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981-\u0eff"  # Vowel signs, which \w lacks.
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _TOKEN = re.compile(rf"{_LETTER}+(?:['{_MARKS}]+{_LETTER}+)*[{_MARKS}]*|[{ALONE}]")
+_ASCII_TOKEN = re.compile(r"[a-z0-9]++(?:'++[a-z0-9]++)*+")  # The same, three times as quick.
 
 
 def plain(text: str) -> str:
@@ -53,6 +54,12 @@ def plain(text: str) -> str:
 
 def clean(text: str) -> str:
     """Decode entities, normalise Unicode and spaces, and mask links and personal details."""
+    text = without_addresses(text)
+    return _DIGIT_RUN.sub(_mask_phone, text) if _SEVEN_DIGITS.match(text) else text
+
+
+def without_addresses(text: str) -> str:
+    """`clean`, but for phone numbers."""
     if "&" in text:
         text = html.unescape(_ESCAPED_TWICE.sub("&", text))
     text = plain(text)
@@ -62,7 +69,7 @@ def clean(text: str) -> str:
     if "@" in text:
         text = _EMAIL.sub(EMAIL, text) if _DOMAIN.search(text) else text
         text = _MENTION.sub(MENTION, text)
-    return _DIGIT_RUN.sub(_mask_phone, text) if _SEVEN_DIGITS.match(text) else text
+    return text
 
 
 def _mask_phone(run: re.Match[str]) -> str:
@@ -75,7 +82,8 @@ def _mask_phone(run: re.Match[str]) -> str:
 
 def tokenize(cleaned: str) -> list[str]:
     """Lower-case words, numbers and emoji of a cleaned post; hashtags split at their humps."""
-    text = _DROPPED.sub(" ", cleaned)
+    text = _DROPPED.sub(" ", cleaned) if MENTION in cleaned else cleaned.replace(LINK, " ")
     if "#" in text:
         text = _HASHTAG.sub(lambda tag: _CAMEL_HUMP.sub(" ", tag[0]), text)
-    return _TOKEN.findall(text.lower().replace("’", "'"))
+    text = text.lower().replace("’", "'")
+    return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)

@@ -29,6 +29,10 @@ def comparable(raw: str) -> str:
     return value_hash(plain(raw)) if _NO_WORDS.fullmatch(cleaned) else cleaned
 
 
+def is_cut_off(cleaned: str) -> bool:
+    return cleaned.endswith(_CUT_OFF)
+
+
 def duplicate_groups(cleaned: Sequence[str], similarity: float) -> Indices:
     """A group number for each cleaned post, counted from 0 in order of first appearance."""
     return groups_of(map(readings, cleaned), similarity)
@@ -80,7 +84,7 @@ def readings(text: str) -> Iterator[list[str]]:
 
 def _whole_words(text: str) -> list[str]:
     words = tokenize(text)
-    return words[:-1] if len(words) > _SHORTEST_BEGINNING and text.endswith(_CUT_OFF) else words
+    return words[:-1] if len(words) > _SHORTEST_BEGINNING and is_cut_off(text) else words
 
 
 def _beginnings(wordings: dict[Wording, int]) -> Iterator[tuple[int, int]]:

@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from crisisflow.text.synonyms import Synonyms
 
@@ -39,16 +40,21 @@ def safe_synonyms(synonyms: Synonyms) -> Synonyms:
     return {
         word: safe
         for word, others in synonyms.items()
-        if (safe := [other for other in others if not _GUARDED.search(other)])
+        if (safe := [other for other in others if not _is_guarded(other)])
     }
+
+
+@lru_cache(2**17)
+def _is_guarded(word: str) -> bool:
+    return bool(_GUARDED.search(word))
 
 
 def edit(text: str, method: str, rate: float, synonyms: Synonyms, rng: random.Random) -> str:
     """Change about `rate` of the words. A post with nothing to change comes back as it is."""
     words = text.split()
-    guarded = [bool(_GUARDED.search(word)) for word in words]
+    guarded = [False, *map(_is_guarded, words)]
     # The next word too: it is what "not" negates and what "3" counts.
-    free = [i for i in range(len(words)) if not any(guarded[max(i - 1, 0) : i + 1])]
+    free = [i for i in range(len(words)) if not (guarded[i] or guarded[i + 1])]
     EDITS[method](words, free, max(1, round(rate * len(words))), synonyms, rng)
     return " ".join(filter(None, words))
 

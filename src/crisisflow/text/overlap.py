@@ -6,6 +6,7 @@ MinHash proposes pairs, a bit count throws out most wrong ones, and `overlap` gi
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -53,10 +54,11 @@ def candidates(sets: csr_array, similarity: float, sides: Indices) -> Iterator[I
 
     for _ in range(_BANDS):
         hashes = rng.integers(2**63, size=(_HASHES + 1, sets.shape[1]), dtype=np.uint64)
-        *band, tiebreak = (np.minimum.reduceat(h[sets.indices], starts) for h in hashes)
+        *band, tiebreak = (np.minimum.reduceat(h.take(sets.indices), starts) for h in hashes)
         bucket = np.bitwise_xor.reduce(band)
         # One more hash orders a crowded bucket, so that the likeliest twins sit side by side.
-        order = np.lexsort((tiebreak, bucket))
+        crowded = np.flatnonzero(pd.Series(bucket).duplicated(keep=False))
+        order = crowded[np.lexsort((tiebreak[crowded], bucket[crowded]))]
         low, high, allowed, bucket = (values[order] for values in (*bits, leeway, bucket))
         first = np.flatnonzero(bucket[:-1] == bucket[1:])
         followers = np.searchsorted(bucket, bucket[first], "right") - 1 - first
