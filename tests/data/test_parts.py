@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crisisflow import InputError
-from crisisflow.data import reader
+from crisisflow.data import opening, reader
 from crisisflow.data.reader import read_parts, read_table
 from crisisflow.data.writer import table_writer
 from crisisflow.stages.predict_file import predict_file
@@ -57,7 +57,7 @@ def test_a_fault_in_a_late_part_is_placed_and_leaves_no_output(posts, model, las
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "iso2022_jp"])
 def test_the_encoding_is_found_however_late_it_shows(posts, monkeypatch, encoding):
-    monkeypatch.setattr(reader, "_BLOCK", 64)
+    monkeypatch.setattr(opening, "_BLOCK", 64)
     last = "L’école est fermée, déjà inondée près de la forêt"
     last = "地震です。助けてください" if encoding.endswith("jp") else last
     posts.write_text("\n".join(["text", *["the river is rising"] * 500, last]), encoding)
@@ -65,7 +65,7 @@ def test_the_encoding_is_found_however_late_it_shows(posts, monkeypatch, encodin
 
 
 def test_a_broken_byte_past_the_evidence_is_an_error(posts, monkeypatch):
-    monkeypatch.setattr(reader, "_BLOCK", 64)
+    monkeypatch.setattr(opening, "_BLOCK", 64)
     posts.write_bytes(("text\n" + "déjà inondée\n" * 500).encode() + b"caf\xe9 ferm")
     with pytest.raises(InputError, match=r"not utf-8, at .*caf"):
         read_table(posts, "text")

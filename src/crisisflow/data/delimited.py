@@ -4,22 +4,20 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
 from functools import partial
 from itertools import islice
-from typing import Any, TextIO
+from typing import Any
 
 from crisisflow.data.grid import Grid, Row, find_header
+from crisisflow.data.opening import Opener
 from crisisflow.errors import InputError
 
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
 _HEAD_CHARACTERS = 200_000
 _LONGEST_CELL = 2**27
+_ENDS_IN_RETURN = re.compile(r"[^\r\n]*+\r++(?!\n)")
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
-
-Opener = Callable[[str], AbstractContextManager[TextIO]]
-"""Opens the text at its start. The argument is `open`'s `newline`."""
 
 
 def delimited_rows(opened: Opener, column: str, source: str) -> Grid:
@@ -36,15 +34,27 @@ def delimited_rows(opened: Opener, column: str, source: str) -> Grid:
     separator = max(headers, key=lambda separator: headers[separator][:2])
     if separator == "\t" and _has_one_row_a_line(opened, headers["\t"][2]):
         return partial(_lines_as_rows, opened)
-    if headers[separator][:2] == (True, 1) and all(named for named, *_ in headers.values()):
+    if headers[separator][1] == 1 and all(named for named, *_ in headers.values()):
         separator = _NO_SEPARATOR  # A lone column, whose posts may hold bare commas.
     with opened("") as file:
-        return partial(_quoted_rows, opened, separator, _is_spaced(head, file, separator), source)
+        spaced = _is_spaced(head, file, separator)
+    rows = partial(_quoted_rows, opened, separator, spaced, source)
+    if _ENDS_IN_RETURN.match(head):
+        return rows
+    with opened("\n") as file:
+        if not any("\r" in line.rstrip("\r\n") for line in file):
+            return rows
+    width = len(next(islice(rows(), max(headers.values())[2], None)))
+    return partial(_rejoined, rows, width)
 
 
-def _quoted_rows(opened: Opener, separator: str, spaced: bool, source: str) -> Iterator[Row]:
+def _quoted_rows(
+    opened: Opener, separator: str, spaced: bool, source: str, ends: list[str] | None = None
+) -> Iterator[Row]:
+    """`ends` is kept filled with the last character that was read."""
     with opened("") as file:
-        reader, line = _reader(file, separator, spaced, strict=True), 1
+        lines = file if ends is None else _noting_ends(file, ends)
+        reader, line = _reader(lines, separator, spaced, strict=True), 1
         try:
             for row in reader:
                 if separator == "\t" and reader.line_num > line and _holds_rows(row):
@@ -58,6 +68,30 @@ def _quoted_rows(opened: Opener, separator: str, spaced: bool, source: str) -> I
             ) from None
 
 
+def _noting_ends(lines: Iterable[str], ends: list[str]) -> Iterator[str]:
+    for line in lines:
+        ends[:] = line[-1]
+        yield line
+
+
+def _rejoined(rows: Callable[..., Iterator[Row]], width: int) -> Iterator[Row]:
+    """Where lines end otherwise, a bare carriage return that cuts one row in two is text."""
+    ends: list[str] = []
+    held: Row = []
+    for row in rows(ends):
+        if held and len(held) + len(row) - 1 > width:
+            yield held
+        elif held and (row or ends == ["\r"]):
+            row = [*held[:-1], f"{held[-1]}\r{row[0] if row else ''}", *row[1:]]
+        elif held:  # Windows has doubled the return at the end of a line.
+            row = held
+        held = row if ends == ["\r"] else []
+        if not held:
+            yield row
+    if held:
+        yield held
+
+
 def _holds_rows(row: list[str]) -> bool:
     """Whether a cell runs from one stray quote to another, over the tabs of a whole row."""
     return any("\n" in cell and cell.count("\t") >= len(row) - 1 for cell in row)
@@ -68,7 +102,7 @@ def _is_spaced(head: str, lines: Iterable[str], separator: str) -> bool:
     return f'{separator} "' in head and not any(f'{separator}"' in line for line in lines)
 
 
-def _reader(lines: TextIO, separator: str, spaced: bool, strict: bool = False) -> Any:
+def _reader(lines: Iterable[str], separator: str, spaced: bool, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=spaced)
 
 

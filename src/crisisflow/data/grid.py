@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from crisisflow.data.table import MissingColumnError, Table, cell_text, column_key
+from crisisflow.data.table import TEXT, MissingColumnError, Table, cell_text, column_key
+from crisisflow.data.text_column import is_usual_name, wordy_columns
 from crisisflow.errors import InputError
 
 HEADER_WITHIN = 50
+_EXACTLY = 2
 
 Row = Sequence[Any]
 Grid = Callable[[], Iterator[Row]]
@@ -21,18 +23,20 @@ def filled(row: Row) -> int:
     return sum(bool(cell_text(cell).strip()) for cell in row)
 
 
-def find_header(rows: Iterable[Row], column: str) -> tuple[bool, int, int]:
-    """Whether a header names `column`, how wide the likeliest header is, and its row."""
-    best, widest_above = (False, 0, 0), 0
+def find_header(rows: Iterable[Row], column: str) -> tuple[int, int, int]:
+    """How well the likeliest header names `column` (0 if not at all), its width, and its row."""
+    best, widest_above = (0, 0, 0), 0
     for index, row in enumerate(islice(rows, HEADER_WITHIN)):
         width = filled(row)
         keys = set(map(column_key, row))
         # Under a row as full as itself, a cell that says "text" is a value, and no header.
         under_title = widest_above < max(width, 2) or keys & {"id", "label"}
-        named = bool(under_title) and column_key(column) in keys
+        usual = column == TEXT and any(map(is_usual_name, row))
+        named = (_EXACTLY if column_key(column) in keys else int(usual)) if under_title else 0
         if (named, width) > best[:2]:
             best = (named, width, index)
-        widest_above = max(widest_above, width)
+        # pandas leaves the header's first cell blank.
+        widest_above = max(widest_above, _reach(row) if named else width)
     return best
 
 
@@ -45,11 +49,15 @@ def tables_of(
     if not width:
         yield Table(source, pd.DataFrame())
         return
-    if not named:  # For the message: pandas leaves the header's first cell blank.
-        likely = next(row for row in top if row and filled(row[1:]) + 1 >= width)
-        raise MissingColumnError(source, text_column, [cell_text(cell) for cell in likely])
+    if not named:
+        start = next(at for at, row in enumerate(top) if row and filled(row[1:]) + 1 >= width)
     header = [cell_text(cell) for cell in top[start]]
-    text_at = list(map(column_key, header)).index(column_key(text_column))
+    if not named:
+        rows_seen = pd.DataFrame([_fitted(row, header) for row in top[start + 1 :]], columns=header)
+        likely = wordy_columns(rows_seen) if text_column == TEXT else []
+        raise MissingColumnError(source, text_column, header, likely)
+    named_so = (column_key(name) == column_key(text_column) for name in header)
+    text_at = list(named_so if named == _EXACTLY else map(is_usual_name, header)).index(True)
 
     def body(skipped: Counter[str]) -> Iterator[Row]:
         for number, row in enumerate(islice(grid(), start + 1, None), start + 2):
@@ -59,7 +67,7 @@ def tables_of(
                         f"{source}, row {number}: expected {len(header)} cells, as in the header, "
                         f"found {len(row)}. Put quote marks around text that holds the separator."
                     )
-                row = [*row, *[""] * len(header)][: len(header)]
+                row = _fitted(row, header)
             if not cell_text(row[text_at]).strip() and not filled(row):
                 skipped["empty row"] += 1
             elif row == header:
@@ -76,6 +84,10 @@ def tables_of(
         frame = pd.DataFrame(part, columns=header, dtype=object).iloc[:, :kept]
         yield Table(source, frame, skipped, before)
         before += len(part) or 1
+
+
+def _fitted(row: Row, header: Row) -> Row:
+    return [*row, *[""] * len(header)][: len(header)]
 
 
 def _reach(row: Row) -> int:

@@ -2,16 +2,20 @@
 
 import json
 from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from crisisflow.errors import InputError, listed
 from crisisflow.text.cleaning import plain
 
 LONGEST_POST = 100_000
+TEXT = "text"
+"""As a column to read, it stands for any of the usual names."""
 
 
 def are_posts(cells: list[Any]) -> bool:
@@ -43,6 +47,16 @@ def column_key(name: object) -> str:
     return plain(cell_text(name).replace("_", " ").replace("-", " ")).casefold()
 
 
+def making_way(own: Collection[Any], added: Collection[str]) -> dict[str, str]:
+    """New names for a user's columns that have the names of added ones."""
+    renamed = {}
+    for name in filter(own.__contains__, added):
+        renamed[name] = name
+        while renamed[name] in own:
+            renamed[name] = f"input_{renamed[name]}"
+    return renamed
+
+
 @dataclass
 class Table:
     name: str
@@ -51,6 +65,10 @@ class Table:
     """Lines of the file that are not rows, by reason."""
     rows_before: int = 0
     """Where this is one part of a file."""
+    text_column: str = TEXT
+    """The one that `TEXT` stands for."""
+    whole_texts: dict[int, str] = field(default_factory=dict)
+    """By row, where a platform's `text` may be cut short."""
 
     def has(self, column: str) -> bool:
         return column_key(column) in map(column_key, self.frame.columns)
@@ -68,12 +86,18 @@ class Table:
             )
         return self.frame.iloc[:, found[0]].tolist()
 
+    def ids(self) -> list[str] | None:
+        found = next(filter(self.has, ("id", "tweet id", "post id", "id str")), None)
+        return self.strings(found) if found else None
+
     def strings(self, column: str) -> list[str]:
         return [cell_text(cell) for cell in self.cells(column)]
 
     def texts(self, column: str) -> list[str]:
         """The posts in a column."""
-        cells = self.cells(column)
+        cells = self.cells(self.text_column if column == TEXT else column)
+        for row, text in self.whole_texts.items() if column == TEXT else ():
+            cells[row] = text
         if are_posts(cells):
             return cells
         for row, cell in enumerate(cells, self.rows_before + 1):
@@ -89,10 +113,19 @@ class Table:
             )
         return [cell_text(cell) for cell in cells]
 
+    def texts_by_row(self, column: str) -> pd.Series:
+        """Of those rows that have one."""
+        texts = self.texts(column)
+        return pd.Series(texts, dtype=object)[np.fromiter(map(str.strip, texts), bool)]
+
 
 class MissingColumnError(InputError):
-    def __init__(self, source: str, column: str, found: list[Any]) -> None:
+    def __init__(
+        self, source: str, column: str, found: list[Any], likely: Sequence[Any] = ()
+    ) -> None:
+        hint = f" The likeliest to hold the posts: {listed(likely, 5)}." if likely else ""
         super().__init__(
-            f"{source} has no column {column!r}. Its columns are: {listed(found)}. Name the right "
-            "one with its option (such as --text-column; see --help) or, in a study, under `data`."
+            f"{source} has no column {column!r}. Its columns are: {listed(found)}.{hint} Name the "
+            "right one with its option (such as --text-column; see --help) or, in a study, under "
+            "`data`."
         )

@@ -8,6 +8,7 @@ from crisisflow.errors import InputError
 _DAY_OR_MONTH_FIRST = r"(?<![\d./-])(\d\d?)([./-])(\d\d?)[./-]\d\d"
 _NUMBER = r"\d{5}(?:\.\d+)?|(?:\d{9,10}|\d{13})(?:\.\d+)?"
 _NO_DATE = r"(?i)\d\d?(?::\d\d)+ ?(?:[ap]m)?"
+_X_SPELLING = "%a %b %d %H:%M:%S %z %Y"
 _EXCEL_DAYS_BEFORE_1970 = 25_569
 
 
@@ -27,15 +28,18 @@ def read_times(cells: list[str], day_first: bool | None, source: str) -> pd.Seri
     # Apart, because `dayfirst` would also turn 2025-03-04 into the 3rd of April.
     year_last = values.index.isin(parts.index)
     for rows, flipped in ((year_last, day_first), (~year_last & ~counted, False)):
-        parsed = pd.to_datetime(
-            values[rows], format="mixed", dayfirst=flipped, utc=True, errors="coerce"
-        )
-        times[rows] = parsed.dt.as_unit("us")
+        # "mixed" works the spelling out anew for each cell, which takes fifty times as long.
+        for spelling in (_X_SPELLING, "mixed"):
+            left = rows & times.isna()
+            parsed = pd.to_datetime(
+                values[left], format=spelling, dayfirst=flipped, utc=True, errors="coerce"
+            )
+            times[left] = parsed.dt.as_unit("us")
 
     if (unread := values[times.isna() | values.str.fullmatch(_NO_DATE)].dropna()).size:
         raise InputError(
             f"{source}, row {unread.index[0] + 1}: expected a time such as 2025-03-04T10:15:00Z, "
-            f"found {unread.iloc[0][:60]!r}. Mend it, or leave `data.columns.time` unset."
+            f"found {unread.iloc[0][:60]!r}. Mend it, or name another column."
         )
     return times
 
@@ -50,5 +54,5 @@ def _day_comes_first(parts: pd.DataFrame, values: pd.Series, source: str) -> boo
     row = (first != second).idxmax()
     raise InputError(
         f"{source}, row {row + 1}: cannot tell whether {values[row]!r} starts with the day or "
-        "the month. Set `data.day_first` to true or false."
+        "the month. Give --day-first or --month-first or, in a study, `data.day_first`."
     )

@@ -1,7 +1,10 @@
 """Tables out, in the format that the file's ending names."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -11,11 +14,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from pyarrow.feather import read_table, write_feather
 
 from crisisflow.data.table import cell_text, is_missing
 from crisisflow.errors import InputError, listed
 from crisisflow.files import new_file
 
+STANDARD = Path("-")
+"""Standard input or output, as JSON Lines."""
+_FORMULA = re.compile(r"\s*+(?!-[\d.,]+$)[=+@-]")
 _EXCEL_EXACT = 10**15  # Excel keeps 15 digits of a number.
 # Half an emoji, which JSON exports can hold, is written as its escape.
 _TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace"}
@@ -31,25 +38,52 @@ def table_writer(
 
     Ask for it first, to fail before any work.
     """
-    writer = _WRITERS.get(path.suffix.lower())
-    if writer is None or path.is_dir():
-        raise InputError(f"Cannot write {path}. Expected a file ending in: {listed(_WRITERS)}.")
-    for source in inputs:
-        if path.exists() and source.exists() and path.samefile(source):
-            raise InputError(f"--out names the input, {source}. Choose another file.")
+    if path != STANDARD:
+        check_output(path, table_endings(), inputs)
 
     def write(table: pd.DataFrame | Frames) -> None:
         parts = iter([table] if isinstance(table, pd.DataFrame) else table)
         first = next(parts)
         try:
+            if path == STANDARD:
+                sys.stdout.buffer.writelines(_json_rows(list(first.columns), chain([first], parts)))
+                return
             with new_file(path) as draft:
-                writer(list(first.columns), chain([first], parts), draft)
+                _WRITERS[path.suffix.lower()](list(first.columns), chain([first], parts), draft)
         except InputError:  # From whatever makes the parts.
             raise
         except (ValueError, pa.ArrowException) as error:
             raise InputError(f"{path} cannot hold these rows ({error}). Write a .csv.") from None
 
     return write
+
+
+def table_endings() -> list[str]:
+    return list(_WRITERS)
+
+
+def check_output(path: Path, endings: list[str], inputs: Iterable[Path]) -> None:
+    if path.suffix.lower() not in endings or path.is_dir():
+        raise InputError(f"Cannot write {path}. Expected a file ending in: {listed(endings)}.")
+    for source in inputs:
+        if path.exists() and source.exists() and path.samefile(source):
+            raise InputError(f"--out names the input, {source}. Choose another file.")
+
+
+def inert(cell: Any) -> Any:
+    """With an apostrophe first, if a spreadsheet would run it as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def for_spreadsheets(frame: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """With `inert` cells, in a format that has no other way to mark a cell as text."""
+    if path.suffix.lower() not in (".csv", ".tsv"):
+        return frame
+    frame = frame.rename(columns=inert)
+    for place, (_, column) in enumerate(frame.items()):
+        if not pd.api.types.is_numeric_dtype(column):  # `map` would make floats of long ids.
+            frame.isetitem(place, pd.Series([*map(inert, column.tolist())], frame.index, object))
+    return frame
 
 
 def _rows(frames: Frames) -> Iterator[tuple[Any, ...]]:
@@ -87,29 +121,63 @@ def _joined(*parts: Any, between: str = "") -> Any:
     return pc.binary_join_element_wise(*parts, _string(between))
 
 
-def _json_lines(names: list[Any], frames: Frames, path: Path) -> None:
+def json_line(record: Mapping[str, Any]) -> bytes:
+    cells = {name: None if is_missing(cell) else cell for name, cell in record.items()}
+    return f"{json.dumps(cells, ensure_ascii=False, default=cell_text)}\n".encode(**_TEXT)
+
+
+def _json_rows(names: list[Any], frames: Frames) -> Iterator[bytes]:
     _check_names(names)
-    with path.open("w", newline="", **_TEXT) as file:
-        for row in _rows(frames):
-            cells = (None if is_missing(cell) else cell for cell in row)
-            record = dict(zip(names, cells, strict=True))
-            print(json.dumps(record, ensure_ascii=False, default=cell_text), file=file)
+    return (json_line(dict(zip(names, row, strict=True))) for row in _rows(frames))
+
+
+def _json_lines(names: list[Any], frames: Frames, path: Path) -> None:
+    with path.open("wb") as file:
+        file.writelines(_json_rows(names, frames))
 
 
 def _parquet(names: list[Any], frames: Frames, path: Path) -> None:
+    """The parts wait on disk, since the last may change a column's type."""
     _check_names(names)
-    tables = (pa.table({name: _typed(frame[name]) for name in names}) for frame in frames)
-    first = next(tables)
-    with pq.ParquetWriter(path, first.schema) as file:
-        for table in chain([first], tables):
-            file.write_table(table)
+    parts, types = list[Path](), defaultdict(set)
+    for frame in frames:
+        table = pa.table({name: _typed(frame[name]) for name in names})
+        parts.append(path.with_name(f"{path.name}.{len(parts)}"))
+        write_feather(table, parts[-1], "uncompressed")
+        for column in table.schema:
+            types[column.name].add(column.type)
+    schema = pa.schema({name: _common_type(types[name]) for name in names})
+    with pq.ParquetWriter(path, schema) as file:
+        for part in parts:
+            columns = map(_cast, read_table(part).columns, schema.types)
+            file.write_table(pa.table(list(columns), schema=schema))
+            part.unlink()
+
+
+def _common_type(types: set[Any]) -> Any:
+    try:
+        schemas = [pa.schema({"": each}) for each in sorted(types, key=str)]
+        common = pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    except pa.ArrowException:
+        return pa.string()
+    return pa.string() if "struct<>" in str(common) else common  # Parquet has no empty object.
+
+
+def _cast(column: Any, kind: Any) -> Any:
+    if kind == pa.string() != column.type:
+        return _as_text(column.to_pylist())
+    return column.cast(kind)
+
+
+def _as_text(cells: Iterable[Any]) -> Any:
+    return pa.array([cell_text(cell).encode(**_TEXT) or None for cell in cells], pa.string())
 
 
 def _typed(column: pd.Series) -> Any:
     try:
         return pa.array(column)
-    except (pa.ArrowException, OverflowError):  # Cells of mixed types, as in a spreadsheet.
-        return pa.array([cell_text(cell) or None for cell in column], pa.string())
+    except (pa.ArrowException, OverflowError, UnicodeEncodeError):  # Such as cells of mixed types.
+        return _as_text(column)
 
 
 def _check_names(names: list[Any]) -> None:

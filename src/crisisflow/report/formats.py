@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from crisisflow.data.writer import inert
 from crisisflow.report.blocks import Block, Note, PValue, Section, Sheet
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
@@ -100,14 +101,9 @@ def csv_text(sheet: Sheet) -> str:
             columns.append([name, *cells])
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
-        map(_inert, row) for row in zip(*columns, strict=True)
+        map(inert, row) for row in zip(*columns, strict=True)
     )
     return text.getvalue().removesuffix("\n")
-
-
-def _inert(value: Any) -> Any:
-    """A spreadsheet would run a label that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@")) else value
 
 
 def write_sheets(blocks: Iterable[Block], folder: Path) -> None:
