@@ -5,12 +5,12 @@ name: default                # MLflow logs it in the experiment crisisflow-<name
 
 data:
   # A file (.csv, .tsv, .jsonl, .parquet, .xlsx), or one of: sample, kaggle, crisislex-t6,
-  # crisislex-t26, messages, humaid, crisisnlp, covid; or a paper's task: cascade, eight-labels,
-  # covid-flood, floods.
+  # crisislex-t26, messages, humaid, crisisnlp, covid, written; or a task: cascade, eight-labels,
+  # covid-flood, floods, ready.
   # The sample is model-written and model-labelled, so its scores are no evidence.
   source: sample
   columns:                   # for your own file
-    text: text
+    text: text               # or else a column with a usual name, such as tweet
     id: null                 # null: a column named id, or else the row number
     event: null              # null: a column named event, if there is one
     user: null               # null: a column named user, if there is one
@@ -137,6 +137,8 @@ variants:                    # a name, then settings; add `model: NAME` if the n
     # dropout: 0.1
     event_dropout: 0.7       # how often an event's own words are hidden; needs an `event` column
     event_words: telling     # those that give the label away within their event, or all
+    target_weights: {}       # such as {needs: 10}: how much a target counts in the loss, if not 1
+    teacher: null            # an encoder to learn from as well; see docs/fast.md
     max_tokens: 200          # read of each post in training; prediction reads them all
     batch_size: 128          # at most; smaller where an epoch would have under 128 batches
     epochs: 4

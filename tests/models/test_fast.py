@@ -4,11 +4,13 @@ import sys
 import numpy as np
 import pytest
 
+from crisisflow import InputError
 from crisisflow.data.posts import Posts
 from crisisflow.models import contract
 from crisisflow.models.fast.events import hiding_rates
 from crisisflow.models.fast.settings import FastSettings
-from crisisflow.models.objective import per_target
+from crisisflow.models.objective import Objective, per_target
+from crisisflow.models.transformer.model import Transformer
 
 
 @pytest.fixture(scope="module")
@@ -102,3 +104,29 @@ def test_hiding_them_finds_more_of_the_next_events_posts(fit, binary):
     new = validation[validation.frame["label.label"] == "disaster"].texts
     hidden, shown = (fit("fast", *parts, vectors={}, event_dropout=rate) for rate in (0.7, 0))
     assert hidden.predict(new).count("disaster") > shown.predict(new).count("disaster") + 5
+
+
+def test_it_learns_a_teachers_answers_to_posts_made_from_the_training_posts(
+    fit, binary, tiny_encoder, monkeypatch
+):
+    """A teacher that calls everything a disaster outvotes the labels."""
+    asked = []
+
+    def one_sided(_, texts):
+        asked.append(texts)
+        return {"label": np.tile([0.999, 0.001], (len(texts), 1))}
+
+    monkeypatch.setattr(Transformer, "predict_targets", one_sided)
+    teacher = {"posts": 2000, "transformer": {"encoder": str(tiny_encoder), "epochs": 1}}
+    model = fit("fast", *binary, epochs=1, calibration="none", teacher=teacher)
+    assert len(set(asked[-1]) - set(binary[0].texts)) > 1900
+    assert set(model.predict(binary[1].texts)) == {"disaster"}
+
+
+def test_a_targets_weight_scales_its_loss_and_must_name_one(three_targets):
+    parts = three_targets.train, three_targets.validation
+    plain, weighted = (Objective(*parts, False, own).weights for own in ({}, {"label": 3}))
+    assert np.array_equal(weighted[:, :2], 3 * plain[:, :2])
+    assert np.array_equal(weighted[:, 2:], plain[:, 2:])
+    with pytest.raises(InputError, match="Did you mean 'needs'"):
+        Objective(*parts, False, {"need": 3})

@@ -60,8 +60,12 @@ class Target(BaseModel, frozen=True):
 
     def cells(self, flags: Flags) -> list[str]:
         """`names` for a flat file, where several labels share a cell."""
-        names = self.names(flags)
-        return names if self.exclusive else [LABEL_SEPARATOR.join(row) for row in names]
+        if self.exclusive:
+            return self.names(flags)
+        cells = np.full(len(flags), "", object)
+        for label, given in zip(self.labels, flags.T, strict=True):
+            cells[given] += LABEL_SEPARATOR + label
+        return [cell[1:] for cell in cells]
 
 
 @dataclass(frozen=True)

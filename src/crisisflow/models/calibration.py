@@ -33,12 +33,10 @@ class Calibration(BaseModel, frozen=True):
 
         def loss(x: NDArray[Any]) -> tuple[float, NDArray[Any]]:
             scaled = np.exp(x[0]) * scores
-            z = scaled + x[1:] * biased
-            totals = np.logaddexp.reduce(z, axis=1) if target.exclusive else np.logaddexp(0, z)
-            errors = from_scores(z, target) - truth
+            total, errors = surprise(scaled + x[1:] * biased, truth, target)
             slopes = np.r_[(errors * scaled).sum(), errors.sum(axis=0) * biased]
             # A standard normal prior, since a few posts that are all right would ask for certainty.
-            return totals.sum() - z[truth].sum() + x @ x / 2, slopes + x
+            return total + x @ x / 2, slopes + x
 
         start = np.zeros(1 + known.sum())
         best = minimize(loss, start, jac=True, bounds=[(-10, 10)] * len(start)).x
@@ -47,10 +45,18 @@ class Calibration(BaseModel, frozen=True):
         return cls(scale=np.exp(best[0]), bias=bias.tolist())
 
 
-def from_scores(scores: NDArray[Any], target: Target) -> Probabilities:
-    from scipy.special import expit, softmax
+def surprise(scores: NDArray[Any], truth: Flags, target: Target) -> tuple[float, NDArray[Any]]:
+    """The negative log-likelihood of the truth, and its slope at each score."""
+    totals = np.logaddexp.reduce(scores, axis=1) if target.exclusive else np.logaddexp(0, scores)
+    return totals.sum() - scores[truth].sum(), from_scores(scores, target) - truth
 
-    return softmax(scores, axis=1) if target.exclusive else expit(scores)
+
+def from_scores(scores: NDArray[Any], target: Target) -> Probabilities:
+    """SciPy's functions would take longer to import, and to call, than one post takes in all."""
+    if not target.exclusive:
+        return np.exp(-np.logaddexp(0, -scores))
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def _scores(probabilities: Probabilities, target: Target) -> NDArray[Any]:

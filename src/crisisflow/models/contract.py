@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -19,7 +20,7 @@ from crisisflow.data.table import LONGEST_POST, are_posts
 from crisisflow.devices import CPU, for_each
 from crisisflow.errors import InputError, unknown
 from crisisflow.models.calibration import Calibration
-from crisisflow.models.columns import answer_columns
+from crisisflow.models.columns import Columns, answer_columns, as_frame
 from crisisflow.models.decisions import DecisionSettings, fit_decisions
 from crisisflow.models.manifest import Manifest, model_folder
 from crisisflow.models.thresholds import decide
@@ -114,6 +115,14 @@ class Model(ABC, Generic[S]):
         self.calibration, self.thresholds = fit_decisions(self.settings, raw, train, validation)
         return self
 
+    def adapted(self, posts: Posts) -> Self:
+        """A copy that has also learnt from a few posts, which are labelled for its own targets."""
+        model, seen = copy(self), _seen(posts)
+        model._adapt(seen)
+        step = {"rows": len(seen), "data_hash": seen.content_hash()}
+        model.training = self.training | {"adapted": [*self.training.get("adapted", []), step]}
+        return model
+
     def _set_targets(self, targets: list[Target]) -> None:
         self.targets = [target for target in targets if not target.cascade]
         self.outcome = next((target for target in targets if target.cascade), None)
@@ -199,17 +208,20 @@ class Model(ABC, Generic[S]):
     def table(
         self, by_target: Mapping[str, Probabilities], *, ask_all: bool = False
     ) -> pd.DataFrame:
+        return as_frame(self.columns(by_target, ask_all=ask_all))
+
+    def columns(self, by_target: Mapping[str, Probabilities], *, ask_all: bool = False) -> Columns:
         """`predicted`, `confidence` and `p_<label>`; with several targets, after `<target>.`.
 
         A cascade's unasked questions have no answer, unless `ask_all` is set.
         """
-        columns: dict[str, Any] = {}
+        columns: Columns = {}
         decisions = self.decisions(by_target)
         for target in self.answered:
             prefix, asked = self.column_prefix(target), self._asked(decisions, target) | ask_all
             own = answer_columns(target, by_target[target.name], decisions[target.name], asked)
             columns |= {prefix + name: column for name, column in own.items()}
-        return pd.DataFrame(columns)
+        return columns
 
     def column_prefix(self, target: Target) -> str:
         return f"{target.name}." if len(self.targets) > 1 else ""
@@ -245,6 +257,13 @@ class Model(ABC, Generic[S]):
 
     def _prepare(self, train: Posts, validation: Posts, out: Path) -> dict[str, Any]:
         return {}
+
+    def _adapt(self, posts: Posts) -> None:
+        """It must replace what it changes, which the model that it was copied from shares."""
+        raise InputError(
+            f"Expected the ready model or a `fast` one, found {self.name}, which cannot be "
+            "adapted. Add the posts to its training file, and `crisisflow train` again."
+        )
 
     def _attention(self, texts: list[str]) -> list[WordWeights] | None:
         return None

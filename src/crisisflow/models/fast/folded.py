@@ -2,6 +2,7 @@
 token costs three rows of a table, added."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,10 @@ from crisisflow.models.batches import Array
 from crisisflow.models.fast.kernels import AHEAD, LINE, kernel, prefetch
 from crisisflow.models.fast.settings import WINDOW
 from crisisflow.models.fast.vocabulary import Tokens
+from crisisflow.text.word_table import PADDING
 
+TOKEN_SCORES = "token_scores"
+"""Of an adapted model: tokens by labels, added beside the convolution."""
 _LARGEST = np.iinfo(np.int8).max
 _TOKENS_IN_16_BITS = np.iinfo(np.int16).max // (WINDOW * _LARGEST)
 
@@ -31,14 +35,32 @@ class Folded:
         self._table = spare[-spare.ctypes.data % LINE :][: exact.size].reshape(exact.shape)
         np.rint(exact, out=self._table, casting="unsafe")
         self._head, self._bias, self._peaks = arrays["head"] / scale, arrays["head_bias"], peaks
+        self._scale, self._token_scores = scale, arrays.get(TOKEN_SCORES)
 
     def scores(self, tokens: Tokens) -> Array:
         """Posts by all targets' labels, before softmax or sigmoid."""
+        scores = self._through(tokens, self._head, self._bias)
+        if self._token_scores is not None:
+            scores += self.bags(tokens) @ self._token_scores
+        return scores
+
+    def features(self, tokens: Tokens) -> Array:
+        """Posts by filters: what the output layers read."""
+        return self._through(tokens, np.diag(1 / self._scale), np.zeros_like(self._scale))
+
+    def bags(self, tokens: Tokens) -> Any:
+        """Posts by tokens: counts, over the root of the post's length."""
+        from scipy.sparse import csr_array
+
+        spans = np.diff(tokens.bounds)
+        ids = tokens.ids[:-1]
+        shares = np.repeat((spans - 1).clip(1) ** -0.5, spans) * (ids != PADDING)
+        return csr_array((shares, ids, tokens.bounds), (len(spans), len(self._table)), np.float32)
+
+    def _through(self, tokens: Tokens, head: Array, bias: Array) -> Array:
         # A tuple's length is part of its type, so the loops are compiled for this very width.
-        filters = (True,) * self._head.shape[1]
-        return _scores(
-            tokens.ids, tokens.bounds, self._table, filters, self._peaks, self._head, self._bias
-        )
+        filters = (True,) * head.shape[1]
+        return _scores(tokens.ids, tokens.bounds, self._table, filters, self._peaks, head, bias)
 
     def contributions(self, ids: Array) -> Array:
         """For one post with its padding: tokens by labels, what each adds to the label's score."""
@@ -51,6 +73,8 @@ class Folded:
         added = np.zeros((len(ids), len(self._head)))
         for at in range(WINDOW):
             added[at : at + count] += (parts[at] * used) @ self._head.T
+        if self._token_scores is not None:
+            added += self._token_scores[ids] / np.sqrt(count)
         return added[1:-1]
 
 

@@ -11,17 +11,18 @@ from safetensors.numpy import load_file
 from crisisflow.data.posts import Posts, Probabilities
 from crisisflow.files import write_arrays
 from crisisflow.models.batches import Array
-from crisisflow.models.calibration import from_scores
-from crisisflow.models.contract import OnEpoch, WordWeights
-from crisisflow.models.fast.folded import Folded
+from crisisflow.models.calibration import Calibration, from_scores
+from crisisflow.models.contract import OnEpoch, WordWeights, Work
+from crisisflow.models.fast.folded import TOKEN_SCORES, Folded
 from crisisflow.models.fast.scanner import scan
 from crisisflow.models.fast.settings import FastSettings
 from crisisflow.models.fast.start import starting_point
 from crisisflow.models.fast.vocabulary import Vocabulary
-from crisisflow.models.objective import by_target
+from crisisflow.models.objective import Objective, by_target
 from crisisflow.models.pytorch.model import TorchModel
 from crisisflow.models.pytorch.settings import Recipe
 from crisisflow.text.cleaning import clean
+from crisisflow.text.word_table import pack_words, unpack_words
 
 if TYPE_CHECKING:
     from optuna.trial import BaseTrial
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from crisisflow.models.fast.network import FastNetwork
 
 _WORDS, _VECTORS, _WEIGHTS = "words.safetensors", "vectors.safetensors", "weights.safetensors"
+_TAUGHT = "taught.safetensors"
 _FEWEST_BATCHES, _SMALLEST_BATCH = 128, 8  # A small dataset needs as many steps as a large one.
 
 
@@ -51,16 +53,25 @@ class Fast(TorchModel[FastSettings]):
             "dropout": trial.suggest_float("dropout", 0, 0.4),
         }
 
+    def wants_gpu(self, work: Work) -> bool:
+        return work == "fit" or self.settings.teacher is not None
+
     def _prepare(self, train: Posts, validation: Posts, out: Path) -> dict[str, Any]:
         self._vocabulary, vectors = starting_point(self.settings, train.texts)
         self._save_parts(out)
         write_arrays(out / _VECTORS, {"vectors": vectors})
+        if self.settings.teacher:
+            from crisisflow.models.fast.teaching import taught
+
+            texts, answers = taught(self.settings.teacher, train, validation)
+            write_arrays(out / _TAUGHT, {"texts": pack_words(texts), "answers": answers})
         return {"words": len(self._vocabulary.entries)}
 
     def _build(self, folder: Path) -> FastNetwork:
         from crisisflow.models.fast.network import FastNetwork
 
         self._vocabulary = Vocabulary.load(folder / _WORDS)
+        self._taught = load_file(folder / _TAUGHT) if self.settings.teacher else {}
         vectors = load_file(folder / _VECTORS)["vectors"].astype(np.float32)
         return FastNetwork(vectors, self.settings, self.targets)
 
@@ -73,7 +84,15 @@ class Fast(TorchModel[FastSettings]):
 
         inputs, tokens = self._encode(train.texts), len(self._vocabulary.entries) + 1
         self._network.hide(hiding_rates(inputs, train, tokens, self.settings))
+        if self._taught:
+            inputs += self._encode(unpack_words(self._taught["texts"]))
         return inputs, train
+
+    def _objective(self, train: Posts, validation: Posts) -> Objective:
+        objective = super()._objective(train, validation)
+        if self._taught:
+            objective.add_soft(self._taught["answers"])
+        return objective
 
     def _recipe(self, posts: int) -> Recipe:
         size = min(self.settings.batch_size, max(posts // _FEWEST_BATCHES, _SMALLEST_BATCH))
@@ -87,6 +106,23 @@ class Fast(TorchModel[FastSettings]):
 
     def _fold(self, arrays: dict[str, Array]) -> None:
         self._arrays, self._folded = arrays, Folded(arrays, self.settings.filters)
+
+    def _adapt(self, posts: Posts) -> None:
+        from crisisflow.models.fast.adaptation import fit_change
+
+        tokens, changes = self._vocabulary.encode(posts.texts), []
+        features, bags = self._folded.features(tokens), self._folded.bags(tokens)
+        for target, scores in zip(self.targets, self._scores(posts.texts), strict=True):
+            rows = posts.labelled(target)
+            known = self.calibration.get(target.name) or Calibration(scale=1, bias=[0])
+            seen = known.scale * scores[rows] + known.bias, features[rows], bags[rows]
+            change = fit_change(*seen, posts.flags(target)[rows], target)
+            changes.append([part / known.scale for part in change])
+        heads, biases, token_scores = zip(*changes, strict=True)
+        added = {"head": np.vstack(heads), "head_bias": np.hstack(biases)}
+        added[TOKEN_SCORES] = np.hstack(token_scores)
+        sums = {name: self._arrays.get(name, 0) + part for name, part in added.items()}
+        self._fold(self._arrays | {n: np.ascontiguousarray(a, np.float32) for n, a in sums.items()})
 
     def _predict(self, texts: list[str]) -> list[Probabilities]:
         return list(map(from_scores, self._scores(texts), self.targets))

@@ -5,13 +5,20 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from crisisflow.models.pytorch.settings import TorchSettings
+from crisisflow.models.transformer.model import TransformerSettings
+from crisisflow.settings import Settings
 from crisisflow.text.vectors import VectorSettings
 
 WINDOW = 3  # Tokens: one, and its neighbour on each side.
 
 
+class TeacherSettings(Settings):
+    posts: int = Field(200_000, ge=0, le=10_000_000)
+    transformer: TransformerSettings = TransformerSettings.parse(None)
+
+
 class FastSettings(TorchSettings):
-    shared: ClassVar[set[str]] = {"vectors", "min_count"}
+    shared: ClassVar[set[str]] = {"vectors", "min_count", "teacher"}
 
     vectors: VectorSettings = VectorSettings()
     min_count: int = Field(5, ge=1)
@@ -22,6 +29,7 @@ class FastSettings(TorchSettings):
     perturbation: float = Field(0.4, ge=0)
     event_dropout: float = Field(0.7, ge=0, le=1)
     event_words: Literal["telling", "all"] = "telling"
+    teacher: TeacherSettings | None = None
     class_weights: bool = False
     batch_size: int = Field(128, ge=1)
     learning_rate: float = Field(0.003, gt=0, le=1)

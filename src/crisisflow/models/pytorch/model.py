@@ -40,6 +40,10 @@ class TorchModel(Model[S]):
         """The inputs to learn from, and a labelled post for each."""
         return self._encode(train.texts), train
 
+    def _objective(self, train: Posts, validation: Posts) -> Objective:
+        settings = self.settings
+        return Objective(train, validation, settings.class_weights, settings.target_weights)
+
     def _recipe(self, posts: int) -> Recipe:
         """For this many training posts."""
         return self.settings
@@ -63,7 +67,7 @@ class TorchModel(Model[S]):
         with seeded(seed):
             self._network = network = self._build(prepared).to(torch_place())
             inputs, train = self._examples(train, seed)
-            objective = Objective(train, validation, self.settings.class_weights)
+            objective = self._objective(train, validation)
             network.start_at(objective.base_odds())
             network.train_parts(inputs, objective.weights, seed)
             task = network.task(inputs, self._encode(validation.texts), objective)

@@ -1,6 +1,6 @@
 """The settings of the torch training loop."""
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from crisisflow.models.contract import Augmented, ModelSettings
 from crisisflow.models.stopping import LoopSettings
@@ -15,3 +15,4 @@ class Recipe(LoopSettings):
 
 class TorchSettings(Recipe, ModelSettings):
     augmented: Augmented = False
+    target_weights: dict[str, PositiveFloat] = {}

@@ -1,0 +1,69 @@
+"""Distillation: a fine-tuned encoder answers the training posts and many posts made from them.
+
+Those made posts carry what the encoder knows of words that no training post has (Tang et al. 2019).
+"""
+
+import random
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from crisisflow.console import say
+from crisisflow.data.posts import Posts
+from crisisflow.devices import torch_place
+from crisisflow.models.batches import Array
+from crisisflow.models.calibration import Calibration
+from crisisflow.models.fast.settings import TeacherSettings
+from crisisflow.models.transformer.model import Transformer
+from crisisflow.text.synonyms import neighbours
+from crisisflow.text.word_table import BUNDLED, WordTable
+
+_SOFTENED = Calibration(
+    scale=0.5, bias=[0]
+)  # Or a sure answer would hide what each word did to it.
+_SHORTEST_PART = 3  # Words.
+
+
+def taught(settings: TeacherSettings, train: Posts, validation: Posts) -> tuple[list[str], Array]:
+    """The posts, and the teacher's probabilities for all targets' labels."""
+    teacher = Transformer(settings.transformer)
+    with TemporaryDirectory() as prepared:
+        teacher.prepare(train, validation, Path(prepared))
+        teacher.fit(train, validation, Path(prepared), seed=0)
+    say(f"The teacher is trained. It now answers {settings.posts:,} made posts.")
+    texts = [*dict.fromkeys(train.texts), *made_posts(train.texts, settings.posts)]
+    import torch
+
+    from crisisflow.models.pytorch.loop import half_precision
+
+    half = half_precision() if settings.transformer.mixed_precision else None
+    with torch.autocast(torch_place(), half, enabled=half is not None):
+        found = teacher.predict_targets(texts)
+    answers = [_SOFTENED.apply(found[target.name], target) for target in train.targets]
+    return texts, np.ascontiguousarray(np.hstack(answers), np.float32)
+
+
+def made_posts(texts: list[str], count: int) -> list[str]:
+    """Each is a part of one post, perhaps joined to a part of another, with some words replaced."""
+    rng, table = random.Random(0), WordTable.load(BUNDLED)
+    posts = [text.lower().split() for text in texts]
+    known = [word for word in table.words if word.isascii() and word.isalpha() and len(word) > 2]
+    alike = neighbours(table, {word for post in posts for word in post} & set(known))
+
+    def part() -> list[str]:
+        post = rng.choice(posts)
+        length = rng.randint(min(_SHORTEST_PART, len(post)), min(len(post), 16))
+        start = rng.randint(0, len(post) - length)
+        return post[start : start + length]
+
+    def replaced(word: str) -> str:
+        draw = rng.random()
+        if draw < 0.15:
+            return rng.choice(known)
+        return rng.choice(alike.get(word) or [word]) if draw < 0.35 else word
+
+    return [
+        " ".join(map(replaced, part() + part() if rng.random() < 0.4 else part()))
+        for _ in range(count)
+    ]
