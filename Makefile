@@ -14,7 +14,7 @@ export MLFLOW_DISABLE_TELEMETRY := true
 export AWS_EC2_METADATA_DISABLED ?= true
 export NO_GCE_CHECK ?= true
 
-.PHONY: run test test-servers ui install lock word-table results bench
+.PHONY: run test test-servers ui install lock word-table ready-model results bench
 
 run: $(INSTALLED)
 	"$(BIN)/crisisflow" run $(EXPERIMENT)
@@ -58,3 +58,7 @@ results: $(INSTALLED)
 
 word-table: $(INSTALLED)
 	"$(BIN)/crisisflow" distil --out src/crisisflow/text/assets/minilm-100.safetensors
+
+ready-model: $(INSTALLED)
+	"$(BIN)/crisisflow" run ready
+	cp studies/ready/outputs/train/main-fast-42/model/* src/crisisflow/ready/

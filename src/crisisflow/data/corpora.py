@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from crisisflow.data import tasks
+from crisisflow.data import ready, tasks
 from crisisflow.data.ingest import Columns
 from crisisflow.data.labels import TargetSettings
 from crisisflow.files import read_json
@@ -32,6 +32,7 @@ class Task(Named):
 @dataclass(frozen=True)
 class Corpus(Named):
     folder: str
+    """Empty for one that comes with the package."""
     pattern: str
     origin: str = ""
     """Where a user gets the files, or the address that they are downloaded from."""
@@ -65,6 +66,12 @@ _MESSAGE_CATEGORIES = """
     other_infrastructure weather_related floods storm fire earthquake cold other_weather
     direct_report
 """
+_READY_TARGETS = [
+    TargetSettings(name=ready.RELEVANT, positive=ready.RELEVANT),
+    TargetSettings(name=ready.HAZARD),
+    TargetSettings(name=ready.CATEGORY),
+    TargetSettings(name=ready.NEEDS, separator="|"),
+]
 
 SAMPLE = "sample"
 CORPORA = {
@@ -79,6 +86,13 @@ CORPORA = {
             TargetSettings(name="hazard"),
             TargetSettings(name="needs", separator="|"),
         ],
+    ),
+    "written": Corpus(
+        about="Hard cases for the ready model, model-written and model-labelled.",
+        folder="",
+        pattern="written.csv",
+        columns=Columns(),
+        targets=_READY_TARGETS,
     ),
     "kaggle": Corpus(
         about="Natural Language Processing with Disaster Tweets, labelled by Figure Eight.",
@@ -190,6 +204,15 @@ TASKS = {
         targets=[_TYPE],
         parts=("crisislex-t26",),
         draw=tasks.floods,
+    ),
+    "ready": Task(
+        about="Drawn from CrisisLex T6 and T26 (Olteanu et al. 2014 and 2015; MIT licence), the "
+        "disaster response messages (Munro 2012; CC BY), and the model-written and model-labelled "
+        "posts of the corpus `written`.",
+        columns=Columns(),
+        targets=_READY_TARGETS,
+        parts=("crisislex-t6", "crisislex-t26", "messages", "written"),
+        draw=ready.ready,
     ),
 }
 NAMED: dict[str, Named] = {**CORPORA, **TASKS}

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from crisisflow.console import progress, say
-from crisisflow.data.corpora import CORPORA, SAMPLE, Corpus
+from crisisflow.data.corpora import CORPORA, Corpus
 from crisisflow.errors import InputError
 
 DATA_VARIABLE = "CRISISFLOW_DATA"
@@ -15,7 +15,7 @@ HASHES = Path(__file__).with_name("downloads.txt")
 def corpus_files(name: str) -> list[Path]:
     """From `$CRISISFLOW_DATA` if it has the corpus, otherwise from `data/`."""
     corpus = CORPORA[name]
-    if name == SAMPLE:
+    if not corpus.folder:
         return [Path(__file__).with_name(corpus.pattern)]
     hashes = _pinned_files(corpus)
     folder = DATA_FOLDER / corpus.folder

@@ -112,9 +112,11 @@ def _task_table(name: str) -> Table:
         known = {"text": table.texts(columns.text), "id": table.strings(columns.id or "id")}
         frames[part] = pd.concat({part: table.frame.assign(**known)})  # Rows keep apart by name.
         skipped += table.skipped
-    drawn = TASKS[name].draw(*frames.values()).reset_index(drop=True)
-    left_out = sum(map(len, frames.values())) - len(drawn)
-    return Table(name, drawn, skipped + Counter({"not in this task": left_out}))
+    drawn = TASKS[name].draw(*frames.values())
+    left_out = sum(map(len, frames.values())) - drawn.index.nunique()
+    return Table(
+        name, drawn.reset_index(drop=True), skipped + Counter({"not in this task": left_out})
+    )
 
 
 def load_other_posts(settings: DataSettings, key: str) -> Ingested:

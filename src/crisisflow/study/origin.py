@@ -16,7 +16,7 @@ from urllib.parse import quote
 
 from crisisflow import REGISTERED
 from crisisflow.console import say
-from crisisflow.data.corpora import CORPORA, NAMED, SAMPLE, corpora_of
+from crisisflow.data.corpora import CORPORA, NAMED, corpora_of
 from crisisflow.data.downloads import DATA_FOLDER
 from crisisflow.data.source import DataSettings
 from crisisflow.errors import InputError, without_credentials
@@ -74,7 +74,8 @@ class Origin:
         if place in NAMED:
             for name in corpora_of(place):
                 within = DATA_FOLDER / CORPORA[name].folder
-                if self.address and name != SAMPLE:  # If it is not there, it may be downloaded.
+                # One with no folder is bundled. Another that is not there may be downloaded.
+                if self.address and CORPORA[name].folder:
                     self._copy(str(within), folder / within, optional=True)
             return folder / within
         if in_study(place):
