@@ -1,7 +1,8 @@
-# Three images, each built from the repository's root at the versions in constraints.txt:
+# Four images, each built from the repository's root at the versions in constraints.txt:
 #   docker build --file infra/Dockerfile --target cpu --tag REGISTRY/crisisflow:TAG .
 #   docker build --file infra/Dockerfile --target cuda --tag REGISTRY/crisisflow:TAG-cuda .
 #   docker build --file infra/Dockerfile --target mlflow --tag REGISTRY/crisisflow-mlflow:TAG .
+#   docker build --file infra/Dockerfile --target service --tag REGISTRY/crisisflow-service:TAG .
 
 FROM python:3.11.13-slim-bookworm AS base
 RUN useradd --uid 10001 --no-create-home --home-dir /tmp crisisflow
@@ -44,6 +45,15 @@ ENV KERAS_BACKEND=torch \
     LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 USER 10001
 CMD ["crisisflow", "--help"]
+
+
+# For infra/service. It serves the ready model and `fast` ones; others need their EXTRAS, as "[neural]".
+FROM base AS service
+ARG EXTRAS=""
+RUN --mount=target=/source pip install "/source${EXTRAS}"
+USER 10001
+EXPOSE 8000
+CMD ["crisisflow", "serve", "--host", "0.0.0.0"]
 
 
 FROM steps AS cpu

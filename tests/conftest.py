@@ -114,3 +114,15 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    found = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not found and not os.environ.get("CI"):
+        pytest.skip("Chromium is not installed")
+    options = {"chromium_sandbox": os.geteuid() != 0, "args": ["--disable-gpu", "--disable-quic"]}
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found, **options)

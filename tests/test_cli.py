@@ -61,7 +61,7 @@ TWO_CLASSES = "text,label\nriver up,a\nbridge down,a\nnice song,b\ngood film,b\n
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("body,label\nwet,a\n", [], "no column 'text'. Its columns are: body, label"),
+        ("what,label\nwet,a\n", [], "no column 'text'. Its columns are: what, label"),
         ("", [], "holds no rows"),
         ("text,label\nwet,a\ndry,a\n", [], "found only 'a'"),
         (TWO_CLASSES + "odd one,c\n", [], "too small to split"),
@@ -90,9 +90,8 @@ def test_a_mistake_in_train_gets_one_message_and_no_output(
         ("text\nwet\n", ["--model", "."], "found no model.json"),
         ("text\nwet\n", ["--out", "in.csv"], "names the input"),
         ("text\nwet\n", ["--out", "out.pdf"], "ending in: .csv"),
-        ("text,predicted\nwet,a\n", [], "columns that predict adds: predicted"),
     ],
-    ids=range(4),
+    ids=range(3),
 )
 def test_a_mistake_in_predict_loses_nothing(cli, svm, tmp_path, content, options, message):
     (tmp_path / "in.csv").write_text(content)
@@ -116,6 +115,7 @@ def test_the_light_install_predicts_and_says_what_a_network_needs(svm, sample_fi
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
     assert run("predict", sample_file, "--model", svm, "--out", "out.csv").returncode == 0
+    assert run("triage", sample_file, "--out", "report.html").returncode == 0
     refused = run("train", sample_file, "--model", "cnn", "--out", "m")
     assert refused.returncode == 2
     assert 'pip install ".[neural]"' in refused.stderr

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from crisisflow.errors import InputError, require
@@ -13,17 +14,18 @@ if TYPE_CHECKING:
 __all__ = ["InputError", "load"]
 
 REGISTERED = "models:/"
+READY = Path(__file__).parent / "ready"
 
 
-def load(path: str | os.PathLike[str]) -> Model[Any]:
+def load(path: str | os.PathLike[str] | None = None) -> Model[Any]:
     """Open a saved model's folder, or one in MLflow's registry, such as `models:/NAME@champion`.
 
-    The model has `labels`, `predict(texts)` and `predict_proba(texts)`.
+    With no path it is the ready model. Each has `labels`, `predict` and `predict_proba`.
     """
     if not str(path).startswith(REGISTERED):
         from crisisflow.models.registry import load_model
 
-        return load_model(path)
+        return load_model(READY if path is None else path)
     require("mlflow", "pipeline")
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")

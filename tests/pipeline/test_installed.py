@@ -75,6 +75,11 @@ def test_an_install_compiles_its_pipelines_and_predicts_with_the_champion(study,
     assert "760 rows" in study.run("crisisflow", "predict", sample_file, *model, "--out", "out.csv")
 
 
+def test_an_install_has_the_ready_model_the_report_and_the_page(study, sample_file):
+    assert "760 posts" in study.run("crisisflow", "triage", sample_file, "--out", "report.html")
+    assert (study.site / "crisisflow/serving/static/page.js").is_file()
+
+
 def test_one_models_setting_reruns_only_that_model(study):
     study.edit("params.yaml", "# c: 0.5", "c: 2.0")
     assert study.stages() == {

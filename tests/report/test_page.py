@@ -1,11 +1,9 @@
 """`index.html` in Chromium, for a study whose posts, labels and events all hold markup."""
 
-import os
 import shutil
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from crisisflow.files import read_json
 
@@ -31,15 +29,7 @@ seeds: [1, 2]
 
 
 @pytest.fixture(scope="module")
-def chromium():
-    found = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not found and not os.environ.get("CI"):
-        pytest.skip("Chromium is not installed")
-    return found
-
-
-@pytest.fixture(scope="module")
-def reports(chromium, tmp_path_factory, sample_file, run_steps):
+def reports(browser, tmp_path_factory, sample_file, run_steps):
     folder = tmp_path_factory.mktemp("page")
     posts = pd.read_csv(sample_file)
     posts["text"] += f" {SCRIPT}"
@@ -54,19 +44,12 @@ def reports(chromium, tmp_path_factory, sample_file, run_steps):
 
 
 @pytest.fixture(scope="module")
-def page(chromium, reports, tmp_path_factory):
+def page(browser, reports, tmp_path_factory):
     alone = shutil.copy(reports / "index.html", tmp_path_factory.mktemp("alone"))
-    with sync_playwright() as playwright:
-        options = {
-            "chromium_sandbox": os.geteuid() != 0,
-            "args": ["--disable-gpu", "--disable-quic"],
-        }
-        browser = playwright.chromium.launch(executable_path=chromium, **options)
-        # Without the page's own policy, which would hide a script that got in.
-        page = browser.new_page(bypass_csp=True, offline=True)
-        page.goto(f"file://{alone}")
-        yield page
-        browser.close()
+    # Without the page's own policy, which would hide a script that got in.
+    page = browser.new_page(bypass_csp=True, offline=True)
+    page.goto(f"file://{alone}")
+    return page
 
 
 def test_the_verdict_comes_first_and_nothing_is_missing(page):

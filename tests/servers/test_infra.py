@@ -9,8 +9,12 @@ import subprocess
 
 import pytest
 import yaml
+from starlette.testclient import TestClient
 
+import crisisflow
 from crisisflow.pipelines.tasks import CONFIGURED, SECRET, SETTINGS
+from crisisflow.serving.app import new_app
+from crisisflow.serving.guard import TOKEN_VARIABLE
 
 pytestmark = pytest.mark.filterwarnings("ignore:Unverified HTTPS")
 
@@ -154,3 +158,16 @@ def test_compose_runs_the_same_images_on_loopback_and_has_no_default_password(sh
     for name in ("postgres", "s3"):
         (container,) = servers[name]["spec"]["template"]["spec"]["containers"]
         assert services[name]["image"] == container["image"]
+
+
+def test_the_service_is_admitted_with_its_token_by_reference_and_probes_that_it_answers(shell):
+    shell("kubectl apply --warnings-as-errors --validate=strict -k infra/service")
+    service = stored(shell, "deployment/service", "crisisflow-service")
+    shell("kubectl -n crisisflow-service create --dry-run=server -f -", pod := pod_of(service))
+    (container,) = pod["spec"]["containers"]
+    assert [(each["name"], *each["valueFrom"]) for each in container["env"]] == [
+        (TOKEN_VARIABLE, "secretKeyRef")
+    ]
+    client = TestClient(new_app(crisisflow.load(), "a-token-of-some-length", 0))
+    for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
+        assert client.get(container[probe]["httpGet"]["path"]).status_code == 200

@@ -1,10 +1,9 @@
 """The commands that check any tool's files."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Option
 
 from crisisflow.cli.options import (
     AsJson,
@@ -12,6 +11,7 @@ from crisisflow.cli.options import (
     LabelColumns,
     LabelSeparator,
     TextColumn,
+    show,
     target_settings,
 )
 
@@ -42,7 +42,7 @@ def audit(
         "similarity": similarity,
     }
     facts = audit_files([file, test] if test else [file], AuditSettings.parse(settings), out)
-    _print(facts, audit_notes(facts, Scope()), as_json)
+    show(facts, audit_notes(facts, Scope()), as_json)
 
 
 def compare(
@@ -90,11 +90,4 @@ def compare(
     if out:
         with new_folder(out) as draft:
             write_sheets(written(comparison), draft)
-    _print(comparison, shown(comparison), as_json)
-
-
-def _print(facts: dict[str, Any], blocks: Iterable[Any], as_json: bool) -> None:
-    from crisisflow.files import json_text
-    from crisisflow.report.formats import plain_text
-
-    echo(json_text(facts) if as_json else plain_text(blocks))
+    show(comparison, shown(comparison), as_json)

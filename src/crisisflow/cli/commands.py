@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer, echo
 
-from crisisflow.cli import checks, kubeflow
+from crisisflow.cli import checks, kubeflow, response
 from crisisflow.cli.options import (
     Experiment,
     File,
@@ -26,6 +26,12 @@ app = Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+app.command()(response.triage)
+app.command()(response.predict)
+app.command()(response.adapt)
+app.command()(response.serve)
 
 
 @app.command()
@@ -67,19 +73,6 @@ def train(
     layout = {"columns": {"text": text_column}, "targets": targets, "cascade": cascade or []}
     data = DataSettings.parse({"source": str(file), **layout})
     train_file(data, untrained, seed, out)
-
-
-@app.command()
-def predict(
-    file: File,
-    model: Annotated[str, Option(help="A saved model's folder, or models:/NAME@champion.")],
-    out: Annotated[Path, Option(help="A .csv, .tsv, .jsonl, .parquet or .xlsx file to write.")],
-    text_column: TextColumn = "text",
-) -> None:
-    """Write every row of a file with its predicted label and probabilities."""
-    from crisisflow.stages.predict_file import predict_file
-
-    predict_file(file, model, text_column, out)
 
 
 app.command()(checks.audit)

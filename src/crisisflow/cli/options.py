@@ -1,14 +1,17 @@
-"""The arguments and options that commands share."""
+"""The arguments, options and output that commands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Option, echo
 
 from crisisflow.errors import InputError
 
-File = Annotated[Path, Argument(help="A CSV, TSV, JSON Lines, Parquet or Excel file.")]
-TextColumn = Annotated[str, Option(help="The column that holds the posts.")]
+File = Annotated[Path, Argument(help="A CSV, TSV, JSON, Parquet or Excel file, gzipped or not.")]
+TextColumn = Annotated[
+    str, Option(help="The column that holds the posts.", show_default="found by its name")
+]
 LabelColumns = Annotated[
     list[str] | None, Option(help="Repeat it for several targets.", show_default="label")
 ]
@@ -26,6 +29,13 @@ def target_settings(
     names = dict.fromkeys(columns or ["label"])
     first, *rest = ({"name": name, "separator": separator} for name in names)
     return [first | {"positive": positive}, *rest]
+
+
+def show(facts: dict[str, Any], blocks: Iterable[Any], as_json: bool) -> None:
+    from crisisflow.files import json_text
+    from crisisflow.report.formats import plain_text
+
+    echo(json_text(facts) if as_json else plain_text(blocks))
 
 
 def nested(assignments: list[str] | None) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from crisisflow.data.reader import read_table
 from crisisflow.data.writer import table_writer
 from crisisflow.errors import InputError
 from crisisflow.files import new_file, new_folder, read_json
+from crisisflow.models.manifest import Manifest
 from crisisflow.models.registry import load_model
 from crisisflow.stages import predict_file as whole
 
@@ -20,8 +21,8 @@ def cut(
 ) -> None:
     """A part holds only texts and row numbers. `join` reads the other cells from the file."""
     table = read_table(file, text_column)
-    texts = whole.texts_by_row(table, text_column)
-    whole.check_columns_are_free(table, load_model(saved))
+    texts = table.texts_by_row(text_column)
+    Manifest.read(saved)  # To fail here, and not in every pod.
     for path, own in zip(parts, np.array_split(np.arange(len(texts)), len(parts)), strict=True):
         with new_file(path) as draft:
             # JSON, escaped: Parquet cannot hold the half of an emoji that exports can.
@@ -46,7 +47,7 @@ def join(rows: Path, parts: list[Path], text_column: str, out: Path) -> dict[str
     (file,) = rows.iterdir()
     table = read_table(file, text_column)
     answers = pd.concat(map(pd.read_parquet, parts)).sort_index()
-    asked = whole.texts_by_row(table, text_column).index
+    asked = table.texts_by_row(text_column).index
     if answers.index.tolist() != asked.tolist():
         raise InputError(f"Expected answers for {len(asked):,} rows, found {len(answers):,}.")
     table_writer(out)(whole.with_answers(table, answers))

@@ -1,0 +1,88 @@
+"""The routes for programs: predictions, the model, health and metrics."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import APIRouter, HTTPException, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import BaseModel, Field, StrictInt, StringConstraints, create_model
+
+from crisisflow.models.columns import as_records
+from crisisflow.models.contract import Model
+from crisisflow.serving.context import Context, Json, Post, Text
+from crisisflow.triage.verdicts import answer_columns
+
+LARGEST_BATCH = 10_000
+_JSON_TYPES = {"b": bool, "f": float, "O": str}
+
+
+class NamedPost(Post):
+    id: Annotated[str, StringConstraints(max_length=1000)] | StrictInt | None = Field(
+        None, description="It comes back with the answer."
+    )
+
+
+class Batch(BaseModel):
+    texts: list[Text] = Field(max_length=LARGEST_BATCH, fail_fast=True)
+
+
+def api_routes(context: Context) -> APIRouter:
+    router, model = APIRouter(), context.answerer.model
+    answer_type, first = _answer_type(model), model.targets[0]
+    blank = dict.fromkeys(answer_columns(model, model.predict_targets([])))
+
+    async def answers(texts: list[str], name: str = "") -> list[dict[str, Any]]:
+        asked = [text for text in texts if text.strip()]
+        by_target = await context.answerer.answer(asked)
+        context.feed.add(asked, by_target, name)
+        counts = np.count_nonzero(model.decisions(by_target)[first.name], axis=0).tolist()
+        context.metrics.answered(len(asked), dict(zip(first.labels, counts, strict=True)))
+        found = iter(as_records(answer_columns(model, by_target)))
+        return [next(found) if text.strip() else blank for text in texts]
+
+    @router.post("/predict", response_model=answer_type)
+    async def predict(post: NamedPost) -> Response:
+        """One post's answers, as `crisisflow predict` writes them. An empty post's are null."""
+        named = {} if post.id is None else {"id": post.id}
+        return Json(named | (await answers([post.text], str(named.get("id", ""))))[0])
+
+    batch_type = create_model("Answers", predictions=list[answer_type])  # type: ignore[valid-type]
+
+    @router.post("/predict/batch", response_model=batch_type)
+    async def predict_batch(batch: Batch) -> Response:
+        """The answers of each post, in order."""
+        return Json({"predictions": await answers(batch.texts)})
+
+    @router.get("/model")
+    async def describe_model() -> dict[str, Any]:
+        """The kind of model, and its targets with their labels."""
+        return {"model": model.name, "targets": model.targets, "leaky": model.leaky}
+
+    @router.get("/health")
+    async def health() -> dict[str, str]:
+        """Answers as long as the process does."""
+        return {"status": "ok"}
+
+    @router.get("/ready")
+    async def ready() -> dict[str, str]:
+        """Fails while so many posts are waiting that another request would be refused."""
+        if context.answerer.full:
+            raise HTTPException(503, "Too many posts are waiting.")
+        return {"status": "ready"}
+
+    @router.get("/metrics", response_class=Response)
+    async def metrics() -> Response:
+        """For Prometheus."""
+        return Response(generate_latest(context.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    return router
+
+
+def _answer_type(model: Model[Any]) -> type[BaseModel]:
+    """For OpenAPI. A label may be any text, so it is an alias and not a field's name."""
+    columns = answer_columns(model, model.predict_targets([]))
+    fields: dict[str, Any] = {
+        f"field{place}": (_JSON_TYPES[cells.dtype.kind] | None, Field(alias=name, title=name))
+        for place, (name, cells) in enumerate(columns.items())
+    }
+    return create_model("Answer", id=(str | int | None, None), **fields)

@@ -1,0 +1,112 @@
+"""The page, and the routes that it alone calls. Nothing that it sends is kept."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+import pandas as pd
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.responses import FileResponse
+
+from crisisflow.data.opening import File
+from crisisflow.data.posts import LABEL_SEPARATOR
+from crisisflow.data.reader import read_whole
+from crisisflow.data.table import TEXT
+from crisisflow.data.writer import for_spreadsheets, table_writer
+from crisisflow.models.contract import WordWeights
+from crisisflow.serving.answering import Answerer
+from crisisflow.serving.context import Context, Json, Post
+from crisisflow.serving.guard import LARGEST_UPLOAD, UPLOAD
+from crisisflow.triage.queue import queue_of
+from crisisflow.triage.report import report_page
+from crisisflow.triage.situation import Situation, ranked_anew, rows_of, situation_of
+
+MOST_LINES = 500_000
+_SHOWN = 2_000
+_UPLOAD_SECONDS = 300
+_STATIC = Path(__file__).parent / "static"
+_ENDING = re.compile(r"(?:\.[A-Za-z]{1,8}){0,2}$")
+_ADDRESS = re.compile(r"https?://\S+|@\w+|&\w+;")
+
+
+def page_routes(context: Context) -> APIRouter:
+    router, answerer = APIRouter(include_in_schema=False), context.answerer
+    model, uploading = answerer.model, asyncio.Lock()
+    for path in _STATIC.iterdir():
+        router.get("/" if path.suffix == ".html" else f"/{path.name}")(_serving(path))
+
+    @router.post("/page/read")
+    def read(post: Post) -> Response:
+        (row,) = rows_of(model, answerer.predict([post.text]), text=[post.text])
+        return Json({"row": row, "parts": _marked(post.text, answerer.attention(post.text))})
+
+    @router.get("/page/live")
+    async def live(seen: Annotated[int, Query(ge=0)] = 0) -> Response:
+        feed = context.feed
+        seen = seen if seen <= feed.total else 0  # The service has started again.
+        rows = feed.since(seen, model)
+        return Json({"rows": rows, "seen": feed.total, "missed": feed.total - seen - len(rows)})
+
+    @router.post(UPLOAD)
+    async def triage(request: Request, name: str, text_column: str = TEXT) -> Response:
+        if uploading.locked():
+            raise HTTPException(429, "Another file is being read. Try again.", {"Retry-After": "5"})
+        async with uploading:
+            with TemporaryDirectory() as folder:
+                ending = _ENDING.search(name := name[-200:])
+                path = Path(folder, f"upload{ending[0] if ending else ''}")
+                await _receive(request, path)
+                file = File(path, name, LARGEST_UPLOAD, MOST_LINES)
+                return Json(await asyncio.to_thread(_triaged, file, text_column, answerer))
+
+    @router.post("/page/report")
+    def report(situation: Situation) -> Response:
+        return Response(report_page(ranked_anew(situation, model), model), media_type="text/html")
+
+    @router.post("/page/corrections")
+    def corrections(situation: Situation) -> Response:
+        """As `crisisflow adapt` reads them."""
+        rows = situation.rows
+        sheet = {"id": [row.id for row in rows], TEXT: [row.text for row in rows]}
+        for target in model.targets:
+            given = (row.labels.get(target.name, ["n/a"]) for row in rows)
+            sheet[target.name] = [LABEL_SEPARATOR.join(labels) for labels in given]
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "corrections.csv")
+            table_writer(path)(for_spreadsheets(pd.DataFrame(sheet, dtype=object), path))
+            return Response(path.read_bytes(), media_type="text/csv")
+
+    return router
+
+
+def _serving(path: Path) -> Callable[[], Response]:
+    return lambda: FileResponse(path)
+
+
+async def _receive(request: Request, path: Path) -> None:
+    try:
+        async with asyncio.timeout(_UPLOAD_SECONDS):
+            with path.open("wb") as copy:
+                async for block in request.stream():
+                    copy.write(block)
+    except TimeoutError:
+        raise HTTPException(408, f"Expected the file within {_UPLOAD_SECONDS} seconds.") from None
+
+
+def _triaged(file: File, column: str, answerer: Answerer) -> Situation:
+    queue = queue_of(read_whole(file, column), column, answerer.model, answerer.predict)
+    return situation_of(queue, answerer.model, file.name, _SHOWN)
+
+
+def _marked(text: str, weights: WordWeights) -> list[tuple[str, Any]]:
+    """The whole text in parts, each with its share of the answer."""
+    searched = _ADDRESS.sub(lambda found: " " * len(found[0]), text)
+    searched, parts, at = "".join(each.lower()[0] for each in searched), [], 0
+    for word, share in weights:
+        if word and (start := searched.find(word, at, at + 200 + len(word))) >= 0:
+            parts += [(text[at:start], 0), (text[start : start + len(word)], share)]
+            at = start + len(word)
+    return [*parts, (text[at:], 0)]

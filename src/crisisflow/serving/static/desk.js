@@ -1,0 +1,123 @@
+// The page's state: the service, the queues, and the corrections that this browser keeps.
+
+const MOST_LIVE = 2000;
+
+export class Refusal extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export async function ask(path, body) {
+  const headers = {};
+  if (sessionStorage.token) headers.Authorization = `Bearer ${sessionStorage.token}`;
+  if (body && !(body instanceof File)) {
+    headers["Content-Type"] = "application/json";
+    body = JSON.stringify(body);
+  }
+  const response = await fetch(path, { method: body ? "POST" : "GET", headers, body });
+  if (response.ok) return response;
+  const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
+  throw new Refusal(response.status, detail);
+}
+
+export const askJson = async (path, body) => (await ask(path, body)).json();
+
+export class Desk {
+  constructor(targets) {
+    this.targets = targets;
+    // By the model's questions, so that an adapted model shares them and another model does not.
+    this.key = `crisisflow ${JSON.stringify(targets.map((each) => [each.name, each.labels]))}`;
+    this.live = new Map();
+    this.seen = this.missed = 0;
+    this.restore();
+  }
+
+  restore() {
+    const stored = (name) => JSON.parse(localStorage.getItem(`${this.key} ${name}`));
+    this.corrections = new Map((stored("corrections") ?? []).map((row) => [row.text, row]));
+    this.file = stored("file") ?? this.file;
+  }
+
+  forget() {
+    for (const name of ["corrections", "file"]) localStorage.removeItem(`${this.key} ${name}`);
+    this.file = null;
+    this.restore();
+  }
+
+  rows(view) {
+    if (view === "corrected") return [...this.corrections.values()];
+    const rows = view === "file" ? (this.file?.rows ?? []) : this.rankedLive();
+    return rows.map((row) => {
+      const corrected = this.corrections.get(row.text);
+      return corrected ? { ...row, labels: corrected.labels, corrected: true } : row;
+    });
+  }
+
+  rankedLive() {
+    return [...this.live.values()].sort((a, b) => b.urgency - a.urgency);
+  }
+
+  situation(view) {
+    const notes = this.missed ? [`Posts that came too fast, or too long ago: ${this.missed}.`] : [];
+    const about = { file: this.file, live: { name: "Live posts", notes } }[view];
+    return { name: "Corrected posts", ...about, rows: this.rows(view) };
+  }
+
+  // With no labels, the correction is undone.
+  correct(row, labels) {
+    if (labels) this.corrections.set(row.text, { ...row, labels, corrected: true });
+    else this.corrections.delete(row.text);
+    const store = () =>
+      localStorage.setItem(`${this.key} corrections`, JSON.stringify(this.rows("corrected")));
+    try {
+      store();
+    } catch {
+      localStorage.removeItem(`${this.key} file`); // It can be dropped again, and they cannot.
+      store();
+    }
+  }
+
+  // The labels of a row after one is given or taken away.
+  toggled(row, target, label) {
+    const labels = { ...row.labels };
+    const own = labels[target.name] ?? [];
+    if (target.kind === "multi-label") {
+      labels[target.name] = target.labels.filter((each) => own.includes(each) !== (each === label));
+    } else {
+      labels[target.name] = [label];
+    }
+    // The ready model asks nothing more of an irrelevant post.
+    return label === "irrelevant" && target.name === "relevant" ? { relevant: [label] } : labels;
+  }
+
+  async triage(file, column) {
+    const query = new URLSearchParams({ name: file.name, text_column: column || "text" });
+    this.file = await askJson(`page/triage?${query}`, file);
+    try {
+      localStorage.setItem(`${this.key} file`, JSON.stringify(this.file));
+    } catch {
+      localStorage.removeItem(`${this.key} file`);
+      this.file.notes.push("This queue is too large to outlast a reload. Corrections will.");
+    }
+  }
+
+  // Whether anything arrived.
+  async poll() {
+    const { rows, seen, missed } = await askJson(`page/live?seen=${this.seen}`);
+    this.seen = seen;
+    this.missed += missed;
+    for (const row of rows) {
+      const original = row.text.replace(/^RT @\w+:? /, "");
+      if (this.live.has(original)) this.live.get(original).count += 1;
+      else this.live.set(original, row);
+    }
+    if (this.live.size > MOST_LIVE) {
+      const ranked = [...this.live].sort(([, a], [, b]) => b.urgency - a.urgency);
+      for (const [, row] of ranked.splice(MOST_LIVE)) this.missed += row.count;
+      this.live = new Map(ranked);
+    }
+    return rows.length > 0;
+  }
+}

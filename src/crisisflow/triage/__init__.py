@@ -1,0 +1,1 @@
+"""From a model's answers to a ranked queue of posts, and its situation report."""
