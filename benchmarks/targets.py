@@ -6,7 +6,6 @@ A part whose corpus is absent is skipped, by name.
 """
 
 import os
-import sys
 import time
 import timeit
 from contextlib import contextmanager
@@ -16,12 +15,12 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 from fitted import trained
+from parts import run_parts
 from peer import tuned_fasttext
 from posts import write_posts
 from processes import in_words, measure_python
 from sklearn.metrics import accuracy_score, f1_score
 
-from crisisflow import InputError
 from crisisflow.data.reader import read_table
 from crisisflow.data.source import DataSettings, load_posts
 from crisisflow.data.splits import SplitSettings, split_posts
@@ -161,13 +160,5 @@ def training():
     yield "Training `cnn-bigru-attention`", "3 times plain Keras, then 5", compare("kaggle")
 
 
-PARTS = {part.__name__: part for part in (humaid, kaggle, t6, t26, command, training)}
-
 if __name__ == "__main__":
-    print("| what | target | measured |\n| --- | --- | --- |")
-    for name in sys.argv[1:] or PARTS:
-        try:
-            for row in PARTS[name]():
-                print("|", " | ".join(row), "|", flush=True)
-        except InputError as error:
-            print(f"| {name} | | skipped: {error} |", flush=True)
+    run_parts(["what", "target", "measured"], [humaid, kaggle, t6, t26, command, training])

@@ -1,0 +1,17 @@
+"""A benchmark's parts, chosen on the command line and printed as one Markdown table."""
+
+import sys
+
+from crisisflow import InputError
+
+
+def run_parts(header, parts):
+    """Each part gives rows. One whose corpus is absent is skipped, by name."""
+    named = {part.__name__: part for part in parts}
+    print("|", " | ".join(header), "|\n|" + " --- |" * len(header))
+    for name in sys.argv[1:] or named:
+        try:
+            for row in named[name]():
+                print("|", " | ".join(row), "|", flush=True)
+        except InputError as error:
+            print(f"| {name} |" + " |" * (len(header) - 2), f"skipped: {error} |", flush=True)
