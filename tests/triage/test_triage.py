@@ -78,7 +78,8 @@ def test_the_queue_is_ranked_and_counts_every_post(triage, capfd):
     queue = pd.read_csv(triage("queue.csv"), dtype={"id": str})
     assert list(queue)[:5] == ["rank", "urgency", "count", "id", "text"]
     assert queue["urgency"].is_monotonic_decreasing
-    assert queue["id"][:2].tolist() == [f"{10**18 + 4}", f"{10**18 + 2}"]
+    assert queue["id"][0] == f"{10**18 + 4}"
+    assert NEWS.lower() in queue["text"][1].lower()
     assert queue["count"].tolist() == [1, 3, 1, 1, 1]
     assert queue["relevant"].tolist() == [True, True, True, False, False]
     assert "no prediction: 1" in capfd.readouterr().err
