@@ -71,6 +71,8 @@ def serve(model_name: str | None, host: str, port: int, live: int) -> None:
         raise InputError(
             f"Cannot listen on {host}, port {port} ({error}). Try another --port."
         ) from None
+    # asyncio does this only for sockets of its own making. Without it, each answer waits 40 ms.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     say(f"Open http://{f'[{host}]' if is_six else host}:{listening.getsockname()[1]}")
     config = uvicorn.Config(
         app,
