@@ -104,7 +104,7 @@ def _id_of(key: np.uint64, slots: Array) -> Any:
 
 @kernel
 def _fill_slots(keys: Array) -> Array:
-    slots = np.zeros(8 << int(np.log2(len(keys) + 1) + 1), np.uint64)
+    slots = np.zeros(4 << int(np.log2(len(keys) + 1) + 1), np.uint64)
     for row, key in enumerate(keys):
         slots[_slot_of(key, slots)] = (key * _SPREAD) & ~_ID | np.uint64(row + 1)
     return slots
