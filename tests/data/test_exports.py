@@ -62,7 +62,7 @@ def test_the_script_of_an_archive_and_the_firehose_are_read(tmp_path):
 
 
 def test_a_row_with_a_text_or_a_list_of_its_own_is_no_page(tmp_path):
-    rows = [{"id": 1, "message": "wet", "items": []}, {"id": 2, "message": "dry", "data": [{}]}]
+    rows = [{"message": "wet", "items": []}, {"message": "dry", "data": [{"name": "a"}]}]
     table = read(tmp_path, "\n".join(map(json.dumps, rows)), "posts.jsonl")
     assert table.texts("text") == ["wet", "dry"]
     (tmp_path / "posts.jsonl").write_text(json.dumps({"What": "wet", "results": [{"a": 1}]}))
@@ -81,6 +81,7 @@ def test_a_wrapped_post_keeps_the_keys_beside_it(tmp_path):
         "Tweets\n\nid;FULL_TEXT;Snippet\n1;the river is up;the river",
         ",post,Content,kind\n0,17,the river is up,tweet",
         "Message\nthe river is up",
+        "type,lang,message\ntext,id,the river is up",
         "text,content\nthe river is up,and so is this column",
     ],
 )
@@ -93,7 +94,8 @@ def test_the_text_column_is_found_by_its_usual_names(tmp_path, content):
     [
         ("id,what,n\n1,the river is up,2", "what"),
         ("message,comment\nthe river is up,we have sent a boat", "comment, message"),
-        ("status,what\nopen,the river is up to the roofs", "what"),
+        ("post,what\nopen,the river is up to the roofs", "what"),
+        ("Tweets\nid,what\n1,the river is up\n2,send a boat", "what"),
     ],
 )
 def test_otherwise_the_candidates_are_listed(tmp_path, content, likeliest):

@@ -90,8 +90,9 @@ def test_a_bad_file_is_explained_and_the_queue_stays(page, queue):
 
 
 def test_corrections_from_the_keyboard_outlast_a_reload_and_are_exported(page, queue, tmp_path):
-    # The call needs food too; the news is irrelevant; the song's change is undone.
-    for key in ["j", "ArrowLeft", "1", "Enter", "ArrowRight", "1", "ArrowDown", "2", "z"]:
+    # After a slip, the call needs food too; the news is irrelevant;
+    # the song's change is undone.
+    for key in ["j", "1", "2", "ArrowLeft", "1", "Enter", "ArrowRight", "1", "j", "2", "z"]:
         page.keyboard.press(key)
     page.reload()
     expect(queue.nth(0).locator(".need")).to_have_text(["food", "rescue"])
@@ -116,3 +117,12 @@ def test_posts_that_are_sent_to_the_service_appear_live(page, url):
     requests.post(f"{url}/predict/batch", json=body, headers=headers).raise_for_status()
     expect(page.locator("#queue .text")).to_have_text([CALL, "nice song"])
     expect(page.locator("#queue li").first).to_contain_text("2 copies")
+
+    page.locator("#queue .text").first.click()
+    expect(page.locator(".chosen mark").first).to_be_visible()
+    page.get_by_role("button", name="volcano").hover()
+    page.mouse.down()
+    requests.post(f"{url}/predict", json={"text": NEWS}, headers=headers).raise_for_status()
+    expect(page.locator("[data-view=live]")).to_have_attribute("data-count", "3")
+    page.mouse.up()
+    expect(page.locator("[data-view=corrected]")).to_have_attribute("data-count", "1")

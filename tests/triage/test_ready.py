@@ -78,10 +78,13 @@ def test_a_stream_answers_each_line_before_the_next_is_sent():
     command = [sys.executable, "-m", "crisisflow", "predict", "-"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         for number in (10**18 + 1, 10**18 + 2):
-            process.stdin.write(json.dumps({"id": number, "body": "fire \ud83d"}).encode() + b"\n")
+            process.stdin.write(
+                json.dumps({"id": number, "body": "fire \ud83d", "bio": "a " * 20}).encode() + b"\n"
+            )
             process.stdin.flush()
             answer = json.loads(process.stdout.readline())
-            assert (answer["id"], list(answer)[2:]) == (number, ADDED)
+            assert "error" not in answer
+            assert (answer["id"], list(answer)[3:]) == (number, ADDED)
         process.stdin.close()
     assert process.returncode == 0
 

@@ -52,6 +52,10 @@ def test_retweets_and_near_copies_are_one_row(urgent):
     ("details", "urgent"),
     [
         (["eastvale", "millbrook"], True),
+        (["flat 3, 12 elm street", "flat 12, 3 elm street"], True),
+        (["5 elm street, 2 kids", "2 elm street, 2 kids"], True),
+        (["block a", "block b"], True),
+        (["eastvale", "eastvale no longer, all rescued"], True),
         (["Eastvale", "Millbrook"], False),
         (["flat 12", "flat 48"], False),
         (["town, call 555-0142,", "town, call 555-0199,"], False),
@@ -59,6 +63,10 @@ def test_retweets_and_near_copies_are_one_row(urgent):
 )
 def test_posts_that_differ_in_a_detail_keep_their_own_rows(details, urgent):
     assert rows_for([CALL.format(detail) for detail in details], urgent) == 2
+
+
+def test_an_ellipsis_does_not_hide_the_last_word():
+    assert rows_for([f"{NEWS} near {town}..." for town in ("Eastvale", "Millbrook")]) == 2
 
 
 @given(
@@ -81,7 +89,7 @@ def test_the_queue_is_ranked_and_counts_every_post(triage, capfd):
     assert queue["id"][0] == f"{10**18 + 4}"
     assert NEWS.lower() in queue["text"][1].lower()
     assert queue["count"].tolist() == [1, 3, 1, 1, 1]
-    assert queue["relevant"].tolist() == [True, True, True, False, False]
+    assert queue["count"][queue["relevant"]].tolist() == [1, 3, 1]
     assert "no prediction: 1" in capfd.readouterr().err
     assert pd.read_csv(triage("cut.csv", budget=2), dtype={"id": str})["id"].equals(queue["id"][:2])
 

@@ -32,6 +32,8 @@ def delimited_rows(opened: Opener, column: str, source: str) -> Grid:
         for each in _SEPARATORS
     }
     separator = max(headers, key=lambda separator: headers[separator][:2])
+    if headers[separator][:2] == (1, 1):  # Another separator may show that it is a title.
+        separator = max(headers, key=lambda separator: headers[separator][1])
     if separator == "\t" and _has_one_row_a_line(opened, headers["\t"][2]):
         return partial(_lines_as_rows, opened)
     if headers[separator][1] == 1 and all(named for named, *_ in headers.values()):

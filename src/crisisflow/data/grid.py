@@ -25,18 +25,22 @@ def filled(row: Row) -> int:
 
 def find_header(rows: Iterable[Row], column: str) -> tuple[int, int, int]:
     """How well the likeliest header names `column` (0 if not at all), its width, and its row."""
-    best, widest_above = (0, 0, 0), 0
-    for index, row in enumerate(islice(rows, HEADER_WITHIN)):
+    best, widest_above, top = (0, 0, 0), 0, list(islice(rows, HEADER_WITHIN))
+    for index, row in enumerate(top):
         width = filled(row)
         keys = set(map(column_key, row))
         # Under a row as full as itself, a cell that says "text" is a value, and no header.
-        under_title = widest_above < max(width, 2) or keys & {"id", "label"}
+        rivalled = best[0] and best[1] >= width
+        under_title = widest_above < max(width, 2) or (keys & {"id", "label"} and not rivalled)
         usual = column == TEXT and any(map(is_usual_name, row))
         named = (_EXACTLY if column_key(column) in keys else int(usual)) if under_title else 0
         if (named, width) > best[:2]:
             best = (named, width, index)
         # pandas leaves the header's first cell blank.
         widest_above = max(widest_above, _reach(row) if named else width)
+    below = [row for row in top[best[2] + 1 :] if filled(row)]
+    if best[:2] == (1, 1) and len(below) > 1 and len(set(map(len, below))) == 1 < filled(below[0]):
+        return 0, filled(below[0]), top.index(below[0])  # "Tweets" is a title over these columns.
     return best
 
 

@@ -47,14 +47,16 @@ def records_in(document: Any, column: str) -> Iterator[Any]:
 
 
 def _is_row(document: Record, column: str) -> bool:
-    """Whatever lists it holds. A page may have a `status` or `message` too, such as "ok"."""
+    """Whatever lists it holds. A page may have a `message` too, such as "ok"."""
     if column in document or ("id" in document and "orderedItems" not in document):
         return True
-    return any(
-        column_key(key) == column_key(column) or (is_usual_name(key) and len(value.split()) > 2)
-        for key, value in document.items()
-        if isinstance(value, str)
-    )
+    texts = {key: value for key, value in document.items() if isinstance(value, str)}
+    if column_key(column) in map(column_key, texts):
+        return True
+    own = [value for key, value in texts.items() if is_usual_name(key)]
+    listed = (each for key in _LISTS if _is_page(document.get(key)) for each in document[key])
+    holds_posts = any(key == TEXT or is_usual_name(key) for each in listed for key in each)
+    return bool(own) and (not holds_posts or any(len(text.split()) > 2 for text in own))
 
 
 def _is_page(value: Any) -> bool:

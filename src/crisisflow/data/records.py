@@ -12,7 +12,7 @@ import pandas as pd
 from crisisflow.data.opening import File, Opener, text_opener
 from crisisflow.data.platforms import Record, lifted, records_in
 from crisisflow.data.table import TEXT, Table, are_posts
-from crisisflow.data.text_column import find_text_column
+from crisisflow.data.text_column import find_text_column, is_usual_name
 from crisisflow.errors import InputError
 
 LARGEST_DOCUMENT = 2 * 2**30
@@ -53,7 +53,9 @@ def text_of(post: Post, column: str, source: str, number: int) -> str:
         return str(text)
     table = Table(source, pd.DataFrame([row], dtype=object), rows_before=number - 1)
     if column == TEXT and not table.has(TEXT):
-        column = find_text_column(table.frame, f"{source}, line {number},")
+        usual = list(filter(is_usual_name, row))  # One post's length says little of its column.
+        place = f"{source}, line {number},"
+        column = usual[0] if len(usual) == 1 else find_text_column(table.frame, place)
     return table.texts(column)[0]
 
 

@@ -7,16 +7,15 @@ import pandas as pd
 from crisisflow.data.table import TEXT, MissingColumnError, column_key
 
 _NOUNS = "tweet post message comment toot status sms"
-_NAMES = f"""{_NOUNS} tweets posts messages comments texts content body caption snippet msg fulltext
+_NAMES = """tweet post message comment toot sms
+    tweets posts messages comments texts content body caption snippet msg fulltext
     rawcontent renderedcontent originaltweet selftext hitsentence texto texte testo tekst mensaje"""
 _USUAL = {
     *_NAMES.split(),
     *(noun + part for noun in _NOUNS.split() for part in ("text", "content", "body")),
 }
 _ROWS_SEEN = 200
-_WORDY = (
-    0.25  # Of the wordiest column's words. A `post` or `status` with fewer is an id or a state.
-)
+_WORDY = 0.25  # Of the wordiest column's words. A `post` with fewer is an id.
 
 
 def is_usual_name(name: Any) -> bool:

@@ -32,7 +32,10 @@ def predict_stream(model_name: str | None, text_column: str, out: Path) -> None:
     with TemporaryDirectory() as folder:  # A table needs all its columns before its first row.
         with (file := Path(folder, "input.jsonl")).open("wb") as copy:
             shutil.copyfileobj(sys.stdin.buffer, copy)
-        return predict_file(file, model_name, text_column, out)
+        try:
+            return predict_file(file, model_name, text_column, out)
+        except InputError as error:
+            raise InputError(str(error).replace(str(file), _SOURCE)) from None
 
 
 def answer_lines(model: Model[Any], column: str, source: BufferedIOBase, out: IO[bytes]) -> None:

@@ -24,6 +24,9 @@ export async function ask(path, body) {
 
 export const askJson = async (path, body) => (await ask(path, body)).json();
 
+// The ready model asks nothing more of an irrelevant post. Its other labels wait, in case of a slip.
+const asked = (labels) => (labels.relevant?.[0] === "irrelevant" ? { relevant: labels.relevant } : labels);
+
 export class Desk {
   constructor(targets) {
     this.targets = targets;
@@ -47,11 +50,13 @@ export class Desk {
   }
 
   rows(view) {
-    if (view === "corrected") return [...this.corrections.values()];
+    if (view === "corrected") {
+      return [...this.corrections.values()].map((row) => ({ ...row, labels: asked(row.labels) }));
+    }
     const rows = view === "file" ? (this.file?.rows ?? []) : this.rankedLive();
     return rows.map((row) => {
       const corrected = this.corrections.get(row.text);
-      return corrected ? { ...row, labels: corrected.labels, corrected: true } : row;
+      return corrected ? { ...row, labels: asked(corrected.labels), corrected: true } : row;
     });
   }
 
@@ -69,8 +74,8 @@ export class Desk {
   correct(row, labels) {
     if (labels) this.corrections.set(row.text, { ...row, labels, corrected: true });
     else this.corrections.delete(row.text);
-    const store = () =>
-      localStorage.setItem(`${this.key} corrections`, JSON.stringify(this.rows("corrected")));
+    const all = JSON.stringify([...this.corrections.values()]);
+    const store = () => localStorage.setItem(`${this.key} corrections`, all);
     try {
       store();
     } catch {
@@ -81,15 +86,14 @@ export class Desk {
 
   // The labels of a row after one is given or taken away.
   toggled(row, target, label) {
-    const labels = { ...row.labels };
+    const labels = { ...(this.corrections.get(row.text) ?? row).labels };
     const own = labels[target.name] ?? [];
     if (target.kind === "multi-label") {
       labels[target.name] = target.labels.filter((each) => own.includes(each) !== (each === label));
     } else {
       labels[target.name] = [label];
     }
-    // The ready model asks nothing more of an irrelevant post.
-    return label === "irrelevant" && target.name === "relevant" ? { relevant: [label] } : labels;
+    return labels;
   }
 
   async triage(file, column) {

@@ -100,12 +100,17 @@ function status(all) {
   ].join(" ");
 }
 
-function draw() {
+function drawTabs() {
   for (const tab of document.querySelectorAll("[data-view]")) {
     const { view } = tab.dataset;
     tab.ariaPressed = String(view === shown.view);
     tab.dataset.count = number(desk.rows(view).length);
   }
+}
+
+function draw() {
+  drawTabs();
+  shown.stale = false;
   const all = desk.rows(shown.view);
   shown.rows = all.filter((row) => row.text === shown.text || passes(row));
   const items = shown.rows.slice(0, shown.limit).map((row) => {
@@ -190,7 +195,10 @@ async function download(path, view, name) {
 async function watch() {
   const lost = "The service does not answer. Corrections are still kept.";
   try {
-    if (await desk.poll()) draw();
+    if (await desk.poll()) shown.stale = true;
+    // A redraw between a press and its release would lose the click.
+    if (shown.stale && shown.view === "live" && !$("queue").matches(":active")) draw();
+    else if (shown.stale) drawTabs();
     if ($("problem").textContent === lost) complain("");
   } catch {
     complain(lost);
