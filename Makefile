@@ -24,7 +24,7 @@ test: $(INSTALLED)
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
-	"$(BIN)/pytest" -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" -n 2 --dist loadfile
 
 # The slower tier: the Kubeflow pipelines and infra/, against real servers on loopback.
 test-servers: $(INSTALLED)
