@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 import crisisflow
 from crisisflow.data.ready import LABELS
+from crisisflow.data.ready_words import EVENT_NAME
 from crisisflow.data.source import DataSettings, load_posts
 from crisisflow.files import files_under
 from crisisflow.stages import predict_stream
@@ -51,6 +52,11 @@ def test_the_names_of_its_training_events_decide_nothing(ready, name):
     posts = [f"lovely afternoon with the family {name}", f"landslide buries ten homes {name}"]
     assert ready.predict(posts) == ["irrelevant", "relevant"]
     assert ready.predict(posts, "hazard")[1] == "landslide"
+
+
+def test_event_names_are_removed_and_ordinary_words_are_left_whole():
+    assert EVENT_NAME.sub("", "#yycflood #NSWfires in Costa Rica") == "#flood #fires in "
+    assert not EVENT_NAME.search("hurricane America answer hospitality barricade")
 
 
 def test_its_written_posts_have_its_labels():
