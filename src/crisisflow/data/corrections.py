@@ -30,20 +30,18 @@ def read_corrections(
 
 
 def _plain(table: Table, targets: list[Target]) -> dict[str, list[Any]]:
+    if not table.has(_PLAIN):
+        raise InputError(
+            f"{table.name} has no labels. Expected a column named after a target "
+            f"({listed(t.name for t in targets)}), found: {listed(table.frame.columns)}."
+        )
     errors = []
-    for target in targets if table.has(_PLAIN) else ():
+    for target in targets:
         try:
             return {target.name: _answers(table, _PLAIN, target)}
         except InputError as error:
             errors.append(error)
-    raise (
-        errors[0]
-        if errors
-        else InputError(
-            f"{table.name} has no labels. Expected a column named after a target "
-            f"({listed(t.name for t in targets)}), found: {listed(table.frame.columns)}."
-        )
-    )
+    raise errors[0]
 
 
 def _answers(table: Table, column: str, target: Target) -> list[Any]:

@@ -28,7 +28,7 @@ def read_times(cells: list[str], day_first: bool | None, source: str) -> pd.Seri
     # Apart, because `dayfirst` would also turn 2025-03-04 into the 3rd of April.
     year_last = values.index.isin(parts.index)
     for rows, flipped in ((year_last, day_first), (~year_last & ~counted, False)):
-        # "mixed" works the spelling out anew for each cell, which takes fifty times as long.
+        # "mixed" works the spelling out anew for each cell, which is slow.
         for spelling in (_X_SPELLING, "mixed"):
             left = rows & times.isna()
             parsed = pd.to_datetime(

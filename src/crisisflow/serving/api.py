@@ -7,8 +7,7 @@ from fastapi import APIRouter, HTTPException, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel, Field, StrictInt, StringConstraints, create_model
 
-from crisisflow.models.columns import as_records
-from crisisflow.models.contract import Model
+from crisisflow.models.columns import Columns, as_records
 from crisisflow.serving.context import Context, Json, Post, Text
 from crisisflow.triage.verdicts import answer_columns
 
@@ -28,8 +27,8 @@ class Batch(BaseModel):
 
 def api_routes(context: Context) -> APIRouter:
     router, model = APIRouter(), context.answerer.model
-    answer_type, first = _answer_type(model), model.targets[0]
-    blank = dict.fromkeys(answer_columns(model, model.predict_targets([])))
+    empty, first = answer_columns(model, model.predict_targets([])), model.targets[0]
+    answer_type, blank = _answer_type(empty), dict.fromkeys(empty)
 
     async def answers(texts: list[str], name: str = "") -> list[dict[str, Any]]:
         asked = [text for text in texts if text.strip()]
@@ -78,9 +77,8 @@ def api_routes(context: Context) -> APIRouter:
     return router
 
 
-def _answer_type(model: Model[Any]) -> type[BaseModel]:
+def _answer_type(columns: Columns) -> type[BaseModel]:
     """For OpenAPI. A label may be any text, so it is an alias and not a field's name."""
-    columns = answer_columns(model, model.predict_targets([]))
     fields: dict[str, Any] = {
         f"field{place}": (_JSON_TYPES[cells.dtype.kind] | None, Field(alias=name, title=name))
         for place, (name, cells) in enumerate(columns.items())

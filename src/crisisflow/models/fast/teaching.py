@@ -19,9 +19,8 @@ from crisisflow.models.transformer.model import Transformer
 from crisisflow.text.synonyms import neighbours
 from crisisflow.text.word_table import BUNDLED, WordTable
 
-_SOFTENED = Calibration(
-    scale=0.5, bias=[0]
-)  # Or a sure answer would hide what each word did to it.
+# A sure answer would hide what each word did to it.
+_SOFTENED = Calibration(scale=0.5, bias=[0])
 _SHORTEST_PART = 3  # Words.
 
 
